@@ -1,0 +1,50 @@
+package v1beta2
+
+import (
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Instance is a resource of any of the four kinds. The webhooks and the
+// reconcilers call the same methods, so nothing depends on a webhook having run.
+// +kubebuilder:object:generate=false
+type Instance interface {
+	client.Object
+
+	// Common returns the part of the status that every kind has.
+	Common() *CommonStatus
+	// Default fills in missing values. It does no I/O, and a second call changes nothing.
+	Default()
+	// Validate returns what keeps the resource from working. Call Default first.
+	Validate() field.ErrorList
+	// Warnings returns what is accepted but risky or without effect. Call Default first.
+	Warnings() []string
+	// Paused reports whether the kind's skip-reconcile annotation is "true".
+	Paused() bool
+	// ObjectNames lists the objects that the spec generates.
+	ObjectNames() []ObjectName
+}
+
+// Common implements Instance.
+func (r *Redis) Common() *CommonStatus { return &r.Status.CommonStatus }
+
+// Paused implements Instance.
+func (r *Redis) Paused() bool { return annotatedTrue(r, AnnotationSkipReconcileRedis) }
+
+// Common implements Instance.
+func (r *RedisReplication) Common() *CommonStatus { return &r.Status.CommonStatus }
+
+// Paused implements Instance.
+func (r *RedisReplication) Paused() bool { return annotatedTrue(r, AnnotationSkipReconcileReplication) }
+
+// Common implements Instance.
+func (r *RedisSentinel) Common() *CommonStatus { return &r.Status.CommonStatus }
+
+// Paused implements Instance.
+func (r *RedisSentinel) Paused() bool { return annotatedTrue(r, AnnotationSkipReconcileSentinel) }
+
+// Common implements Instance.
+func (r *RedisCluster) Common() *CommonStatus { return &r.Status.CommonStatus }
+
+// Paused implements Instance.
+func (r *RedisCluster) Paused() bool { return annotatedTrue(r, AnnotationSkipReconcileCluster) }

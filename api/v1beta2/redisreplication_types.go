@@ -1,0 +1,135 @@
+package v1beta2
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// RedisReplicationSpec is the desired state of a RedisReplication.
+type RedisReplicationSpec struct {
+	// Number of pods, the primary included.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=32
+	// +required
+	ClusterSize int32 `json:"clusterSize"`
+
+	CommonSpec `json:",inline"`
+	DataSpec   `json:",inline"`
+	Placement  `json:",inline"`
+	Probes     `json:",inline"`
+
+	// Volumes of the pods. With no data volume, the data lives as long as one pod does.
+	// +optional
+	Storage *Storage `json:"storage,omitempty"`
+
+	// Disruption budget of the pods. If absent, the operator keeps a default one
+	// unless another budget selects them.
+	// +optional
+	PDB *PodDisruptionBudget `json:"pdb,omitempty"`
+
+	// Accepted for compatibility. Pods always start in parallel, and the operator
+	// orders their restarts itself.
+	// +kubebuilder:validation:Enum=OrderedReady;Parallel
+	// +optional
+	PodManagementPolicy appsv1.PodManagementPolicyType `json:"podManagementPolicy,omitempty"`
+
+	// Sentinels that watch this replication under the name "mymaster" and decide
+	// its failovers. Their pods inherit no placement, resources or password from the servers.
+	// +optional
+	Sentinel *EmbeddedSentinel `json:"sentinel,omitempty"`
+}
+
+// RedisReplicationStatus is the observed state of a RedisReplication.
+type RedisReplicationStatus struct {
+	CommonStatus `json:",inline"`
+	ScaleStatus  `json:",inline"`
+
+	// Name of the primary's pod; empty while there is none.
+	// +optional
+	MasterNode string `json:"masterNode,omitempty"`
+
+	// Where clients connect.
+	// +optional
+	ConnectionInfo *ConnectionInfo `json:"connectionInfo,omitempty"`
+
+	// The operator's own record of role changes. It is a lock and a hint, never
+	// evidence of which pod holds the data.
+	// +optional
+	Failover *FailoverRecord `json:"failover,omitempty"`
+}
+
+// ConnectionInfo tells clients where to connect.
+type ConnectionInfo struct {
+	// DNS name of the primary's Service or, with embedded Sentinels, of theirs.
+	// +optional
+	Host string `json:"host,omitempty"`
+
+	// 6379, or 26379 with embedded Sentinels.
+	// +optional
+	Port int32 `json:"port,omitempty"`
+
+	// The name to ask embedded Sentinels for; absent without them.
+	// +optional
+	MasterName string `json:"masterName,omitempty"`
+}
+
+// FailoverRecord is what the operator writes down before it changes a role.
+type FailoverRecord struct {
+	// The pod last chosen or seen as primary.
+	// +optional
+	Primary string `json:"primary,omitempty"`
+
+	// Replication IDs that a newer history replaced.
+	// +optional
+	Retired []string `json:"retired,omitempty"`
+
+	// Pods that may lack acknowledged writes.
+	// +optional
+	Behind []string `json:"behind,omitempty"`
+
+	// Why the primary last changed.
+	// +optional
+	Cause string `json:"cause,omitempty"`
+
+	// Start of the role change that is under way; absent when none is.
+	// +optional
+	Since *metav1.MicroTime `json:"since,omitempty"`
+}
+
+// RedisReplication is a primary with replicas and automatic failover. The Service
+// "<name>-master" leads to the primary and "<name>-replica" to the replicas.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:path=redisreplications,singular=redisreplication,shortName=rrepl,categories=redis-operator
+// +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.clusterSize,statuspath=.status.replicas,selectorpath=.status.selector
+// +kubebuilder:printcolumn:name=Master,type=string,JSONPath=`.status.masterNode`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Status,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Size,type=integer,JSONPath=`.spec.clusterSize`
+// +kubebuilder:printcolumn:name=ReadyPods,type=integer,JSONPath=`.status.readyReplicas`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || size(self.metadata.name) <= 52",optionalOldSelf=true,message="metadata.name must have at most 52 characters, because the names of the StatefulSets, pods and Services are made from it"
+// +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self.metadata.name.matches('^[a-z][-a-z0-9]*$')",optionalOldSelf=true,message="metadata.name must start with a letter and hold no dots, because the names of the Services are made from it"
+type RedisReplication struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// The desired state.
+	// +required
+	Spec RedisReplicationSpec `json:"spec"`
+
+	// The state that the operator last saw.
+	// +kubebuilder:default={observedGeneration: -1}
+	// +optional
+	Status RedisReplicationStatus `json:"status,omitzero"`
+}
+
+// RedisReplicationList is a list of RedisReplication resources.
+// +kubebuilder:object:root=true
+type RedisReplicationList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []RedisReplication `json:"items"`
+}
