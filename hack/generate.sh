@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Regenerates everything that is derived from the Go types and the chart.
+source "$(dirname "$0")/lib.sh"
+
+hack/tools.sh controller-gen helm kubectl
+hack/generate-api.sh
+hack/generate-install.sh

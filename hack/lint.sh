@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Every static check. All of them run, so one failure does not hide the next.
+source "$(dirname "$0")/lib.sh"
+
+hack/tools.sh golangci-lint shellcheck actionlint controller-gen helm kubectl chainsaw
+
+go_vet() { go vet -tags faults ./...; }
+go_lint() { golangci-lint run; }
+go_modules() { go mod tidy -diff; }
+workflows() { actionlint .github/workflows/*.yaml; }
+
+shell_scripts() {
+  grep -rlE '^(#!.*[/ ](ba)?sh$|# shellcheck shell=)' .ci hack tests | xargs shellcheck --external-sources
+}
+
+chainsaw_suites() {
+  local test
+  chainsaw lint configuration --file tests/e2e/.chainsaw.yaml
+  for test in tests/e2e/*/chainsaw-test.yaml; do chainsaw lint test --file "$test" >/dev/null; done
+}
+
+# Generates in a copy, so that the check never changes the checkout.
+generated_files() {
+  copy=$(mktemp -d)
+  trap 'rm -rf "$copy"' EXIT
+  tar --create --exclude ./.git --exclude ./bin . | tar --extract --directory "$copy"
+  make --silent --directory "$copy" generate
+  diff --recursive --unified --exclude .git --exclude bin . "$copy" || die "run make generate"
+}
+
+(($#)) || set -- shell_scripts workflows chainsaw_suites go_modules generated_files go_vet go_lint
+failed=
+for check; do
+  step "Lint: ${check//_/ }"
+  # Not `(...) || ...`, which would switch errexit off inside the check.
+  set +e
+  (set -e; "$check")
+  status=$?
+  set -e
+  ((status == 0)) || failed+=" $check"
+done
+[[ -z $failed ]] || die "failed:$failed"

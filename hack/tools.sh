@@ -1,0 +1,110 @@
+#!/usr/bin/env bash
+# Usage: hack/tools.sh [TOOL...]
+# Installs pinned tools, all by default, into a cache outside the checkout. A tool that is there costs nothing.
+source "$(dirname "$0")/lib.sh"
+
+KUBERNETES_VERSION=1.34.3
+
+# once NAME VERSION INSTALLER [ARG...] runs INSTALLER NAME VERSION ARG... unless that version is installed.
+once() {
+  local name=$1 version=$2 installer=$3 stamp=$TOOLS/versions/$1
+  shift 3
+  [[ -e $stamp && $(<"$stamp") == "$version" ]] && return
+  echo "Installing $name $version into $TOOLS" >&2
+  mkdir -p "$TOOLS"/{bin,versions}
+  "$installer" "$name" "$version" "$@"
+  echo "$version" >"$stamp"
+}
+
+conda_prefix() {
+  local prefix=$1 output
+  rm -rf "$prefix"
+  output=$(micromamba create --yes --prefix "$prefix" --channel conda-forge "$2" 2>&1) || die "$output"
+}
+
+from_conda() {
+  local name=$1 version=$2 package=${3:-$1}
+  conda_prefix "$TOOLS/conda/$name" "$package=$version"
+  ln -sf "$TOOLS/conda/$name/bin/$name" "$TOOLS/bin/"
+}
+
+from_go() {
+  local name=$1 version=$2 package=$3
+  have go || die "$name is built with Go, and go is not on PATH"
+  GOBIN=$TOOLS/bin GOOS='' GOARCH='' go install "$package@v$version"
+}
+
+# conda_or_go NAME VERSION CONDA_PACKAGE GO_PACKAGE: a ready build saves minutes of compiling.
+conda_or_go() {
+  if have micromamba; then once "$1" "$2" from_conda "$3"; else once "$1" "$2" from_go "$4"; fi
+}
+
+# conda_or_path NAME VERSION CONDA_PACKAGE, for programs that `go install` cannot build.
+conda_or_path() {
+  if have micromamba; then
+    once "$1" "$2" from_conda "$3"
+  else
+    have "$1" || die "$1 is missing: put it on PATH, or install micromamba and it will be fetched"
+  fi
+}
+
+server_build() {
+  local name=$1 version=$2
+  have micromamba || die "the Go tests need Redis and Valkey builds: install micromamba and they will be fetched," \
+    "or set REDIS_BUILDS to a colon-separated list of directories that hold your own"
+  conda_prefix "$TOOLS/$name" "${name%%-*}-server=$version"
+}
+
+server_builds() {
+  once redis-6.2 6.2.6 server_build
+  once redis-7 7.4.7 server_build
+  once redis-8 8.8.0 server_build
+  once valkey-9 9.1.0 server_build
+  ln -sf "$TOOLS/redis-8/bin/redis-cli" "$TOOLS/bin/"
+}
+
+envtest_assets() {
+  local version=$2 from
+  mkdir -p "$TOOLS/envtest"
+  if "$LOCALCLUSTER" check 2>/dev/null; then
+    "$LOCALCLUSTER" tools
+    from=${LC_TOOLS:-/var/tmp/localcluster/tools}
+    ln -sf "$from"/k8s/bin/{kube-apiserver,kubectl} "$from/deb/usr/bin/etcd" "$TOOLS/envtest/"
+  else
+    once setup-envtest 0.25.3 from_go sigs.k8s.io/controller-runtime/tools/setup-envtest
+    from=$(setup-envtest use "${version%.*}.x" --bin-dir "$TOOLS/setup-envtest" --print path)
+    ln -sf "$from"/{kube-apiserver,kubectl,etcd} "$TOOLS/envtest/"
+  fi
+}
+
+# This chainsaw does not compile with Go 1.26.
+build_chainsaw() {
+  local go_version=1.24.13 package=github.com/kyverno/chainsaw
+  echo "This compiles for about five minutes, once." >&2
+  if have micromamba; then
+    conda_prefix "$TOOLS/conda/go" "go-nocgo=$go_version"
+    PATH=$TOOLS/conda/go/bin:$PATH GOROOT=$TOOLS/conda/go/go GOTOOLCHAIN=local from_go "$1" "$2" "$package"
+  else
+    GOTOOLCHAIN=go$go_version from_go "$1" "$2" "$package"
+  fi
+}
+
+install_tool() {
+  case $1 in
+    actionlint) conda_or_go "$1" 1.7.12 actionlint github.com/rhysd/actionlint/cmd/actionlint ;;
+    chainsaw) once "$1" 0.2.12 build_chainsaw ;;
+    controller-gen) once "$1" 0.23.0 from_go sigs.k8s.io/controller-tools/cmd/controller-gen ;;
+    crane) conda_or_go "$1" 0.21.6 crane github.com/google/go-containerregistry/cmd/crane ;;
+    envtest) once "$1" "$KUBERNETES_VERSION" envtest_assets ;;
+    golangci-lint) conda_or_go "$1" 2.12.2 golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
+    helm) conda_or_go "$1" 4.2.0 kubernetes-helm helm.sh/helm/v4/cmd/helm ;;
+    kind) once "$1" 0.33.0 from_go sigs.k8s.io/kind ;;
+    kubectl) conda_or_path "$1" "$KUBERNETES_VERSION" kubernetes-client ;;
+    servers) server_builds ;;
+    shellcheck) conda_or_path "$1" 0.11.0 shellcheck ;;
+    *) die "unknown tool: $1" ;;
+  esac
+}
+
+(($#)) || set -- controller-gen servers helm kubectl crane envtest golangci-lint shellcheck actionlint chainsaw
+for tool; do install_tool "$tool"; done
