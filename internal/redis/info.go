@@ -1,0 +1,137 @@
+package redis
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/redis-operator/redis-operator/internal/engine"
+)
+
+// Info is what INFO says about a data server.
+type Info struct {
+	RunID   string
+	Engine  engine.Engine
+	Loading bool
+	Keys    int64
+
+	IsPrimary bool
+	ReplID    string
+	Offset    int64
+	// PreviousReplID and PreviousEnd say which history ReplID continues, and from which offset.
+	PreviousReplID string
+	PreviousEnd    int64
+	Replicas       []Replica
+
+	// Follows, LinkUp, Syncing and Priority describe a replica.
+	Follows  Address
+	LinkUp   bool
+	Syncing  bool
+	Priority int
+
+	AOF          bool
+	AOFRewriting bool
+}
+
+// Replica is a primary's view of one of its replicas.
+type Replica struct {
+	Address Address
+	Online  bool
+	Offset  int64
+	// LagSeconds is the age of its last acknowledgement.
+	LagSeconds int
+}
+
+// MaxLagSeconds is min-replicas-max-lag. Replicas acknowledge once a second and Redis counts whole seconds, so a lower
+// value refuses writes now and then in a healthy group.
+const MaxLagSeconds = 2
+
+// Acking reports whether the replica counts toward the primary's fence.
+func (r Replica) Acking() bool { return r.Online && r.LagSeconds <= MaxLagSeconds }
+
+// Acking returns how many replicas count toward the fence.
+func (i Info) Acking() int {
+	count := 0
+	for _, replica := range i.Replicas {
+		if replica.Acking() {
+			count++
+		}
+	}
+	return count
+}
+
+// Parked reports whether the server is a replica of nobody.
+func (i Info) Parked() bool { return !i.IsPrimary && i.Follows == Nowhere }
+
+// Info runs INFO.
+func (c *Conn) Info(ctx context.Context) (Info, error) {
+	text, err := c.client.Info(ctx).Result()
+	if err != nil {
+		return Info{}, fmt.Errorf("INFO: %w", err)
+	}
+	return parseInfo(text)
+}
+
+// fields is a reply made of names and values. A number that is absent reads as 0.
+type fields map[string]string
+
+func (f fields) int64(name string) int64 {
+	value, _ := strconv.ParseInt(f[name], 10, 64)
+	return value
+}
+
+func (f fields) int(name string) int { return int(f.int64(name)) }
+
+func (f fields) address() Address { return Address{Host: f["ip"], Port: f.int("port")} }
+
+func splitFields(text, between, within string) fields {
+	all := fields{}
+	for item := range strings.SplitSeq(text, between) {
+		if name, value, ok := strings.Cut(item, within); ok {
+			all[name] = value
+		}
+	}
+	return all
+}
+
+func parseInfo(text string) (Info, error) {
+	f := splitFields(text, "\r\n", ":")
+	flavor, version := engine.Redis, f["redis_version"]
+	if valkey, ok := f["valkey_version"]; ok {
+		flavor, version = engine.Valkey, valkey
+	}
+	release, err := engine.Parse(flavor, version)
+	if err != nil {
+		return Info{}, fmt.Errorf("INFO: %w", err)
+	}
+	info := Info{
+		RunID:          f["run_id"],
+		Engine:         release,
+		Loading:        f["loading"] == "1" || f["async_loading"] == "1",
+		IsPrimary:      f["role"] == "master",
+		ReplID:         f["master_replid"],
+		Offset:         f.int64("master_repl_offset"),
+		PreviousReplID: f["master_replid2"],
+		PreviousEnd:    f.int64("second_repl_offset") - 1,
+		Follows:        Address{Host: f["master_host"], Port: f.int("master_port")},
+		LinkUp:         f["master_link_status"] == "up",
+		Syncing:        f["master_sync_in_progress"] == "1",
+		Priority:       f.int("slave_priority"),
+		AOF:            f["aof_enabled"] == "1",
+		AOFRewriting:   f["aof_rewrite_in_progress"] == "1" || f["aof_rewrite_scheduled"] == "1",
+	}
+	for i := range f.int("connected_slaves") {
+		if line, ok := f["slave"+strconv.Itoa(i)]; ok {
+			r := splitFields(line, ",", "=")
+			info.Replicas = append(info.Replicas,
+				Replica{Address: r.address(), Online: r["state"] == "online", Offset: r.int64("offset"), LagSeconds: r.int("lag")})
+		}
+	}
+	for name, line := range f {
+		if strings.HasPrefix(name, "db") && strings.HasPrefix(line, "keys=") {
+			info.Keys += splitFields(line, ",", "=").int64("keys")
+		}
+	}
+	return info, nil
+}

@@ -1,0 +1,77 @@
+package redis
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// Nowhere is a closed loopback port. A replica of it is parked: it keeps its data, and refuses both writes and syncs.
+var Nowhere = Address{Host: "127.0.0.1", Port: 1}
+
+// FenceSetting makes a primary refuse writes unless that many replicas acknowledge.
+const FenceSetting = "min-replicas-to-write"
+
+// Ping runs PING.
+func (c *Conn) Ping(ctx context.Context) error { return c.do(ctx, "PING") }
+
+// Promote makes the server a primary.
+func (c *Conn) Promote(ctx context.Context) error { return c.do(ctx, "REPLICAOF", "NO", "ONE") }
+
+// Follow makes the server a replica of primary.
+func (c *Conn) Follow(ctx context.Context, primary Address) error {
+	return c.do(ctx, "REPLICAOF", primary.Host, strconv.Itoa(primary.Port))
+}
+
+// Park makes the server a replica of nobody.
+func (c *Conn) Park(ctx context.Context) error { return c.Follow(ctx, Nowhere) }
+
+// Set changes one setting of the running server.
+func (c *Conn) Set(ctx context.Context, name, value string) error {
+	return c.do(ctx, "CONFIG", "SET", name, value)
+}
+
+// Get reads one setting of the running server.
+func (c *Conn) Get(ctx context.Context, name string) (string, error) {
+	values, err := c.client.ConfigGet(ctx, name).Result()
+	if err != nil {
+		return "", fmt.Errorf("CONFIG GET %s: %w", name, err)
+	}
+	return values[name], nil
+}
+
+// Fence returns how many replicas the server needs in order to take writes.
+func (c *Conn) Fence(ctx context.Context) (int, error) {
+	value, err := c.Get(ctx, FenceSetting)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(value)
+}
+
+// SetFence sets how many replicas the server needs in order to take writes.
+func (c *Conn) SetFence(ctx context.Context, replicas int) error {
+	return c.Set(ctx, FenceSetting, strconv.Itoa(replicas))
+}
+
+// PauseWrites holds back writes, unanswered, until Unpause or for at most limit.
+func (c *Conn) PauseWrites(ctx context.Context, limit time.Duration) error {
+	return c.do(ctx, "CLIENT", "PAUSE", strconv.FormatInt(limit.Milliseconds(), 10), "WRITE")
+}
+
+// Unpause ends a pause.
+func (c *Conn) Unpause(ctx context.Context) error { return c.do(ctx, "CLIENT", "UNPAUSE") }
+
+// DisconnectClients closes the other ordinary connections. Subscribers stay: a replica still delivers to them.
+func (c *Conn) DisconnectClients(ctx context.Context) error {
+	return c.do(ctx, "CLIENT", "KILL", "TYPE", "normal")
+}
+
+// LoadACL makes the server read its ACL file again.
+func (c *Conn) LoadACL(ctx context.Context) error { return c.do(ctx, "ACL", "LOAD") }
+
+// Grant adds rules to a user.
+func (c *Conn) Grant(ctx context.Context, user string, rules ...string) error {
+	return c.do(ctx, append([]string{"ACL", "SETUSER", user}, rules...)...)
+}
