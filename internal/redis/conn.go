@@ -137,3 +137,9 @@ func (c *Conn) do(ctx context.Context, words ...string) error {
 	}
 	return nil
 }
+
+// IsTimeout reports whether the server said nothing in time.
+func IsTimeout(err error) bool {
+	var failure net.Error
+	return errors.As(err, &failure) && failure.Timeout()
+}

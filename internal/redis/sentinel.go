@@ -140,3 +140,8 @@ func (c *Conn) ForgetPeers(ctx context.Context, name string) error {
 func (c *Conn) SetInfoPeriod(ctx context.Context, period time.Duration) error {
 	return c.do(ctx, "SENTINEL", "DEBUG", "INFO-PERIOD", strconv.FormatInt(period.Milliseconds(), 10))
 }
+
+// SetPeerPassword sets the password with which the Sentinel logs in to the others.
+func (c *Conn) SetPeerPassword(ctx context.Context, password string) error {
+	return c.do(ctx, "SENTINEL", "CONFIG", "SET", "sentinel-pass", password)
+}

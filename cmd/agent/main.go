@@ -1,0 +1,38 @@
+// Command agent starts and guards the server in each pod.
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/redis-operator/redis-operator/internal/agent"
+)
+
+func main() {
+	log := slog.New(slog.NewTextHandler(os.Stderr, nil)).With("logger", "agent")
+	if err := run(log, os.Args[1:]); err != nil {
+		log.Error(err.Error())
+		os.Exit(agent.ExitCode(err))
+	}
+}
+
+func run(log *slog.Logger, args []string) error {
+	switch {
+	case len(args) == 2 && args[0] == "install":
+		return agent.Install(args[1])
+	case len(args) == 1 && args[0] == "run":
+		options, err := agent.OptionsFromEnv()
+		if err != nil {
+			return err
+		}
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+		defer stop()
+		return agent.Run(ctx, options, log)
+	default:
+		return errors.New("usage: agent install PATH | agent run")
+	}
+}

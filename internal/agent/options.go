@@ -1,0 +1,62 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+)
+
+// Options say which pod the agent is in and where its files are.
+type Options struct {
+	Pod  agentapi.Pod
+	Name string
+	IP   string
+	// Bind is the address to listen on, or empty for all.
+	Bind string
+	// Path lists the directories that may hold the server program.
+	Path string
+	// EnvPassword is the value of REDIS_PASSWORD.
+	EnvPassword string
+
+	SettingsDir string
+	ConfigDir   string
+	DataDir     string
+	// LookupHost resolves the names in the settings.
+	LookupHost func(ctx context.Context, name string) ([]string, error)
+	// Output receives the server's log.
+	Output io.Writer
+}
+
+// OptionsFromEnv reads the variables that the operator sets on the container.
+func OptionsFromEnv() (Options, error) {
+	options := Options{
+		Name:        os.Getenv(agentapi.EnvPodName),
+		IP:          os.Getenv(agentapi.EnvPodIP),
+		Path:        os.Getenv("PATH"),
+		EnvPassword: os.Getenv("REDIS_PASSWORD"),
+		SettingsDir: agentapi.SettingsDir,
+		ConfigDir:   agentapi.ConfigDir,
+		DataDir:     cmp.Or(os.Getenv("DATA_DIR"), agentapi.DataDir),
+		LookupHost:  net.DefaultResolver.LookupHost,
+		Output:      os.Stdout,
+	}
+	if err := json.Unmarshal([]byte(os.Getenv(agentapi.EnvPod)), &options.Pod); err != nil {
+		return Options{}, fmt.Errorf("reading %s: %w", agentapi.EnvPod, err)
+	}
+	return options, nil
+}
+
+// Install copies the running program to path, from where a container of another image can run it.
+func Install(path string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return copyFile(self, path, 0o755)
+}

@@ -1,0 +1,136 @@
+package agent
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/redis-operator/redis-operator/internal/engine"
+	"github.com/redis-operator/redis-operator/internal/redisconf"
+)
+
+// program is the server that the image holds.
+type program struct {
+	path   string
+	engine engine.Engine
+}
+
+func findProgram(ctx context.Context, path string, sentinel bool) (program, error) {
+	names := []string{"valkey-server", "redis-server"}
+	if sentinel {
+		names = append(names, "valkey-sentinel", "redis-sentinel")
+	}
+	for _, name := range names {
+		for _, dir := range filepath.SplitList(path) {
+			found, err := exec.LookPath(filepath.Join(dir, name))
+			if err != nil {
+				continue
+			}
+			banner, err := exec.CommandContext(ctx, found, "--version").Output()
+			if err != nil {
+				return program{}, fmt.Errorf("running %s --version: %w", found, err)
+			}
+			flavor := engine.Redis
+			if strings.HasPrefix(name, "valkey") || strings.HasPrefix(string(banner), "Valkey") {
+				flavor = engine.Valkey
+			}
+			release, err := engine.Parse(flavor, string(banner))
+			if err == nil && !release.AtLeast(6, 2) {
+				err = fmt.Errorf("the image holds %s; 6.2 or later is needed", release)
+			}
+			return program{path: found, engine: release}, err
+		}
+	}
+	return program{}, fmt.Errorf("the image has none of %s in its PATH", strings.Join(names, ", "))
+}
+
+// process is a running server. Its other fields are set once exited is closed.
+type process struct {
+	command *exec.Cmd
+	exited  chan struct{}
+	err     error
+	// loadFailure is the server's complaint, if it gave up on its data files.
+	loadFailure string
+}
+
+// unreadableError says why the data on the volume cannot be loaded.
+type unreadableError string
+
+func (e unreadableError) Error() string { return string(e) }
+
+var loadFailurePattern = regexp.MustCompile(`# (Bad file format|Can't handle RDB format|Wrong (signature|RDB checksum)|` +
+	`Unexpected end of file|Short read|Unrecoverable error reading|Error reading the RDB|Fatal error loading the DB|` +
+	`Fatal error: the truncated file|Internal error in RDB|The AOF file \S+ doesn't exist)[^:]*|FATAL AOF MANIFEST FILE ERROR`)
+
+func (a *agent) start(config redisconf.Config) (*process, error) {
+	path := filepath.Join(a.ConfigDir, "redis.conf")
+	args := []string{path}
+	if a.isSentinel() {
+		path = filepath.Join(a.ConfigDir, "sentinel.conf")
+		args = []string{path, "--sentinel"}
+	}
+	if err := errors.Join(a.writeACL(a.settings.Load()), renameio.WriteFile(path, []byte(config.String()), 0o600)); err != nil {
+		return nil, err
+	}
+	output, sink := io.Pipe()
+	command := exec.Command(a.program.path, args...) //nolint:noctx // Only a safe stop may end the server.
+	command.Stdout, command.Stderr = sink, sink
+	command.WaitDelay = 20 * time.Millisecond // A child that is saving keeps the pipe open.
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	p := &process{command: command, exited: make(chan struct{})}
+	go func() {
+		if err := command.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+			p.err = err
+		}
+		_ = sink.Close()
+	}()
+	go func() {
+		defer close(p.exited)
+		p.loadFailure = a.relayLog(output)
+	}()
+	return p, nil
+}
+
+// relayLog copies the server's log, and returns its first complaint about a data file.
+func (a *agent) relayLog(output io.Reader) (loadFailure string) {
+	lines := bufio.NewReader(output)
+	for {
+		line, err := lines.ReadString('\n')
+		if secret := a.settings.Load().Credentials.Sentinel; secret != "" {
+			line = strings.ReplaceAll(line, secret, "(hidden)") // Sentinel 6.2 logs auth-pass.
+		}
+		_, _ = io.WriteString(a.Output, line)
+		if loadFailure == "" {
+			loadFailure = strings.TrimSpace(strings.TrimPrefix(loadFailurePattern.FindString(line), "# "))
+		}
+		if err != nil {
+			return loadFailure
+		}
+	}
+}
+
+func (p *process) signal(signal syscall.Signal) { _ = p.command.Process.Signal(signal) }
+
+// ExitCode returns the code that the container should end with, which is the server's if it has one.
+func ExitCode(err error) int {
+	var exit *exec.ExitError
+	if !errors.As(err, &exit) {
+		return 1
+	}
+	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return exit.ExitCode()
+}
