@@ -2,7 +2,6 @@ package v1beta2
 
 import (
 	"cmp"
-	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -100,7 +99,7 @@ func (s *Storage) Extra() ExtraVolumes {
 // DataVolumeName returns the name of the volume that the user mounts at /data, or "" if there is none.
 func (v ExtraVolumes) DataVolumeName() string {
 	for _, mount := range v.Mounts {
-		if path.Join("/", mount.MountPath) == MountData {
+		if cleanMountPath(mount) == MountData {
 			return mount.Name
 		}
 	}

@@ -13,6 +13,8 @@ const (
 	DefaultExporterPort = 9121
 	// ClusterBusOffset is the distance from a Cluster node's client port to its bus port.
 	ClusterBusOffset = 10000
+	// AgentPortOffset is the distance from a server's port to that of its agent.
+	AgentPortOffset = 3000
 )
 
 // Names of generated containers. The server's has the name of its StatefulSet,
@@ -46,7 +48,12 @@ const (
 	MountACLSecret      = "/etc/redis/user.acl"
 	MountACLClaim       = "/data/redis"
 	MountNodeConf       = "/node-conf"
+	MountAgent          = "/opt/redis-agent"
+	MountAgentSettings  = "/etc/redis-agent"
 )
+
+// AgentEnvPrefix starts the names of the variables that configure the agent.
+const AgentEnvPrefix = "REDIS_AGENT_"
 
 // Names under which Sentinels know their primary.
 const (

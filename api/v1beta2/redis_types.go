@@ -39,7 +39,7 @@ type Redis struct {
 	Spec RedisSpec `json:"spec"`
 
 	// The state that the operator last saw.
-	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={}
 	// +optional
 	Status RedisStatus `json:"status,omitzero"`
 }

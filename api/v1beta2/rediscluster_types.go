@@ -150,7 +150,7 @@ type RedisCluster struct {
 	Spec RedisClusterSpec `json:"spec"`
 
 	// The state that the operator last saw.
-	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={}
 	// +optional
 	Status RedisClusterStatus `json:"status,omitzero"`
 }

@@ -121,7 +121,7 @@ type RedisReplication struct {
 	Spec RedisReplicationSpec `json:"spec"`
 
 	// The state that the operator last saw.
-	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={}
 	// +optional
 	Status RedisReplicationStatus `json:"status,omitzero"`
 }

@@ -69,7 +69,7 @@ type RedisSentinel struct {
 	Spec RedisSentinelSpec `json:"spec"`
 
 	// The state that the operator last saw.
-	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={}
 	// +optional
 	Status RedisSentinelStatus `json:"status,omitzero"`
 }

@@ -1,0 +1,183 @@
+package v1beta2
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+var (
+	specPath    = field.NewPath("spec")
+	namePath    = field.NewPath("metadata", "name")
+	storagePath = specPath.Child("storage")
+)
+
+// Validate returns what keeps the resource from working.
+func (r *Redis) Validate() field.ErrorList {
+	var p problems
+	p.name(r.Name, r.StatefulSetName())
+	p.commonSpec(&r.Spec.CommonSpec, RedisPort)
+	p.dataSpec(&r.Spec.DataSpec)
+	p.placement(specPath, &r.Spec.Placement)
+	p.probes(specPath, &r.Spec.Probes)
+	p.storage(r.Spec.Storage)
+	p.layout(r.layout())
+	return p.sorted()
+}
+
+// Validate returns what keeps the resource from working.
+func (r *RedisReplication) Validate() field.ErrorList {
+	var p problems
+	if r.Spec.Sentinel.IsEnabled() {
+		p.name(r.Name, r.SentinelStatefulSetName())
+	} else {
+		p.name(r.Name, r.StatefulSetName())
+	}
+	p.between(specPath.Child("clusterSize"), int64(r.Spec.ClusterSize), 1, MaxReplicationSize)
+	p.commonSpec(&r.Spec.CommonSpec, RedisPort)
+	p.dataSpec(&r.Spec.DataSpec)
+	p.placement(specPath, &r.Spec.Placement)
+	p.probes(specPath, &r.Spec.Probes)
+	p.storage(r.Spec.Storage)
+	p.budget(specPath.Child("pdb"), r.Spec.PDB)
+	p.layout(r.layout())
+	p.embeddedSentinel(specPath.Child("sentinel"), r.Spec.Sentinel)
+	return p.sorted()
+}
+
+// Validate returns what keeps the resource from working.
+func (r *RedisSentinel) Validate() field.ErrorList {
+	var p problems
+	p.name(r.Name, r.StatefulSetName())
+	p.between(specPath.Child("clusterSize"), int64(r.Spec.ClusterSize), 1, MaxSentinels)
+	p.commonSpec(&r.Spec.CommonSpec, SentinelPort)
+	p.placement(specPath, &r.Spec.Placement)
+	p.probes(specPath, &r.Spec.Probes)
+	p.budget(specPath.Child("pdb"), r.Spec.PDB)
+	p.layout(r.layout())
+	p.watchedGroup(specPath.Child("redisSentinelConfig"), r.Spec.RedisSentinelConfig)
+	return p.sorted()
+}
+
+// Validate returns what keeps the resource from working.
+func (r *RedisCluster) Validate() field.ErrorList {
+	var p problems
+	spec := &r.Spec
+	p.name(r.Name, r.FollowerStatefulSetName())
+	p.clusterSizes(spec)
+	p.clusterPorts(spec)
+	p.plainText(specPath.Child("clusterVersion"), spec.ClusterVersion)
+	p.commonSpec(&spec.CommonSpec, spec.Port)
+	p.dataSpec(&spec.DataSpec)
+	p.resources(specPath.Child("resources"), spec.Resources)
+	p.clusterRole(specPath.Child("redisLeader"), &spec.RedisLeader)
+	p.clusterRole(specPath.Child("redisFollower"), &spec.RedisFollower)
+	if spec.Persistent() {
+		p.claim(storagePath.Child("volumeClaimTemplate"), &spec.Storage.VolumeClaimTemplate)
+	}
+	if spec.Storage.HasNodeConfVolume() {
+		p.claim(storagePath.Child("nodeConfVolumeClaimTemplate"), &spec.Storage.NodeConfVolumeClaimTemplate)
+	}
+	p.layout(r.layout())
+	return p.sorted()
+}
+
+// name checks a resource's name through the longest StatefulSet name made from
+// it. Where that fits, so does the name of every other generated object.
+func (p *problems) name(name, statefulSet string) {
+	suffix := strings.TrimPrefix(statefulSet, name)
+	if limit := maxStatefulSetName - len(suffix); len(name) > limit {
+		p.invalid(namePath, name, "must have at most %d characters: Kubernetes cannot create the pods of "+
+			"StatefulSet <name>%s if that name has more than %d", limit, suffix, maxStatefulSetName)
+	} else if len(validation.IsDNS1035Label(name)) > 0 {
+		p.invalid(namePath, name, "must start with a letter and hold only lower-case letters, digits and "+
+			"inner hyphens, because the names of the Services are made from it")
+	}
+}
+
+func (p *problems) clusterSizes(spec *RedisClusterSpec) {
+	leaders, followers := spec.RedisLeader.Replicas, spec.RedisFollower.Replicas
+	if leaders == nil || followers == nil {
+		p.between(specPath.Child("clusterSize"), int64(spec.ClusterSize), 1, MaxClusterShards)
+	}
+	if leaders != nil {
+		p.between(specPath.Child("redisLeader", "replicas"), int64(*leaders), 1, MaxClusterShards)
+	}
+	if followers != nil {
+		p.between(specPath.Child("redisFollower", "replicas"), int64(*followers), 0, MaxClusterFollowers)
+	}
+}
+
+func (p *problems) clusterPorts(spec *RedisClusterSpec) {
+	p.between(specPath.Child("port"), int64(spec.Port), 1, maxPort-ClusterBusOffset)
+	if exporter := spec.RedisExporter; exporter.IsEnabled() && exporter.Port == spec.Port+ClusterBusOffset {
+		p.invalid(specPath.Child("redisExporter", "port"), exporter.Port, "is the port of the cluster bus")
+	}
+	if spec.HostNetwork && spec.HostPort != 0 && spec.HostPort != spec.Port {
+		p.invalid(specPath.Child("hostPort"), spec.HostPort, "must equal spec.port (%d) when hostNetwork is true", spec.Port)
+	}
+}
+
+func (p *problems) clusterRole(path *field.Path, role *ClusterRole) {
+	p.resources(path.Child("resources"), role.Resources)
+	p.redisConfig(path.Child("redisConfig"), role.RedisConfig)
+	p.budget(path.Child("pdb"), role.PDB)
+	p.placement(path, &role.Placement)
+	p.probes(path, &role.Probes)
+}
+
+func (p *problems) embeddedSentinel(path *field.Path, sentinel *EmbeddedSentinel) {
+	if sentinel == nil {
+		return
+	}
+	p.between(path.Child("size"), int64(sentinel.Size), 0, MaxSentinels)
+	if !sentinel.IsEnabled() {
+		return
+	}
+	p.kubernetesConfig(path, &sentinel.KubernetesConfig)
+	p.sentinelConfig(path, &sentinel.SentinelConfig)
+	p.placement(path, &sentinel.Placement)
+	p.podSecurityContext(path.Child("podSecurityContext"), sentinel.PodSecurityContext)
+	p.reference(path.Child("priorityClassName"), sentinel.PriorityClassName)
+	p.reference(path.Child("serviceAccountName"), sentinel.ServiceAccountName)
+}
+
+func (p *problems) commonSpec(spec *CommonSpec, serverPort int32) {
+	p.kubernetesConfig(specPath.Child("kubernetesConfig"), &spec.KubernetesConfig)
+	p.exporter(specPath.Child("redisExporter"), spec.RedisExporter, serverPort)
+	p.tls(specPath.Child("TLS"), spec.TLS)
+	p.sidecars(specPath.Child("sidecars"), spec.Sidecars, spec.HostPort)
+	if c := spec.InitContainer; c.IsEnabled() {
+		p.container(specPath.Child("initContainer"), container{c.Image, c.ImagePullPolicy, c.Resources, c.Env, c.SecurityContext})
+	}
+	p.serverEnv(specPath.Child("env"), spec.Env)
+	p.podSecurityContext(specPath.Child("podSecurityContext"), spec.PodSecurityContext)
+	p.reference(specPath.Child("priorityClassName"), spec.PriorityClassName)
+	p.reference(specPath.Child("serviceAccountName"), spec.ServiceAccountName)
+	p.between(specPath.Child("hostPort"), int64(spec.HostPort), 0, maxPort)
+}
+
+func (p *problems) serverEnv(path *field.Path, env []corev1.EnvVar) {
+	p.env(path, env)
+	for i, variable := range env {
+		if strings.HasPrefix(variable.Name, AgentEnvPrefix) {
+			p.invalid(path.Index(i).Child("name"), variable.Name, "names that start with %s belong to the operator's agent", AgentEnvPrefix)
+		}
+	}
+}
+
+func (p *problems) exporter(path *field.Path, e *RedisExporter, serverPort int32) {
+	if !e.IsEnabled() {
+		return
+	}
+	p.container(path, container{e.Image, e.ImagePullPolicy, e.Resources, e.Env, e.SecurityContext})
+	p.between(path.Child("port"), int64(e.Port), 1, maxPort)
+	switch e.Port {
+	case serverPort:
+		p.invalid(path.Child("port"), e.Port, "is the port of the server")
+	case serverPort + AgentPortOffset:
+		p.invalid(path.Child("port"), e.Port, "is the port of the operator's agent")
+	}
+}
