@@ -8,6 +8,5 @@ if [[ -n $chosen_kubeconfig ]]; then KUBECONFIG=$chosen_kubeconfig; else hack/cl
 hack/tools.sh chainsaw kubectl
 kubectl get crd redis.redis.redis.opstreelabs.in >/dev/null || die "the suites need an installed operator: run make deploy"
 
-export PATH=$PWD/tests/e2e/bin:$PATH
 cd tests/e2e
 chainsaw test "$@"

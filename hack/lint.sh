@@ -10,13 +10,15 @@ go_modules() { go mod tidy -diff; }
 workflows() { actionlint .github/workflows/*.yaml; }
 
 shell_scripts() {
-  grep -rlE '^(#!.*[/ ](ba)?sh$|# shellcheck shell=)' .ci hack tests | xargs shellcheck --external-sources
+  grep -rlE '^(#!.*[/ ](ba)?sh$|# shellcheck shell=)' .ci hack tests |
+    xargs shellcheck --external-sources --source-path SCRIPTDIR
 }
 
 chainsaw_suites() {
-  local test
-  chainsaw lint configuration --file tests/e2e/.chainsaw.yaml
-  for test in tests/e2e/*/chainsaw-test.yaml; do chainsaw lint test --file "$test" >/dev/null; done
+  local test output
+  for test in tests/e2e/*/chainsaw-test.yaml; do
+    output=$(chainsaw lint test --file "$test" 2>&1) || die "$test: $output"
+  done
 }
 
 # Generates in a copy, so that the check never changes the checkout.

@@ -1,10 +1,5 @@
 # shellcheck shell=bash
-# Addresses and process helpers that every part shares.
-
-# These addresses exist only inside the cluster's own network namespaces, which have no route out.
-NET=10.77.0
-HUB=$NET.1
-REGISTRY=127.0.0.1:$LC_REGISTRY_PORT
+# Process helpers that every part shares.
 
 die() { echo "cluster: $*" >&2; exit 1; }
 spawn() { local name=$1; shift; "$@" </dev/null >>"$LC_STATE/log/$name.log" 2>&1 & }

@@ -1,0 +1,21 @@
+# A primary at store-master:6379 and two replicas at store-replica:6379. The operator does the failover.
+# First create its password:
+#   kubectl create secret generic redis-password --from-literal=password="$(openssl rand -hex 16)"
+apiVersion: redis.redis.opstreelabs.in/v1beta2
+kind: RedisReplication
+metadata:
+  name: store
+spec:
+  clusterSize: 3
+  kubernetesConfig:
+    image: redis:8
+    redisSecret: {name: redis-password, key: password}
+    resources:
+      requests: {cpu: 50m, memory: 128Mi}
+      limits: {memory: 128Mi}
+  storage:
+    volumeClaimTemplate:
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: {storage: 1Gi}

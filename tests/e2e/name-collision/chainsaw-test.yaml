@@ -1,0 +1,21 @@
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata:
+  name: name-collision
+spec:
+  description: Someone else's Service with a generated name is left alone, and stalls the resource until it is gone.
+  steps:
+    - try:
+        - apply: {file: service.yaml}
+        - script:
+            content: |
+              . ../lib.sh
+              version=$(field service/taken .metadata.resourceVersion)
+              k apply --filename redis.yaml
+              eventually 'True NameConflict .*taken.*' condition redis/taken Stalled
+              expect 'False NameConflict .*' condition redis/taken Ready
+              expect "$version" field service/taken .metadata.resourceVersion
+
+              k delete service taken
+              ready redis/taken
+              expect taken field service/taken .spec.selector.app

@@ -1,0 +1,5 @@
+apiVersion: redis.redis.opstreelabs.in/v1beta2
+kind: Redis
+metadata: {name: taken}
+spec:
+  kubernetesConfig: {image: "redis:8"}
