@@ -90,11 +90,11 @@ func (a *agent) prepare(ctx context.Context) error {
 		return err
 	}
 	a.settings.Store(current)
-	a.board.update(func(v *view) { v.Settings = current.hash })
 	if a.custom, err = a.pinConfig(current.Config); err != nil {
 		return err
 	}
 	a.program, err = findProgram(ctx, a.Path, a.isSentinel())
+	a.board.update(func(v *view) { v.Settings, v.Engine = current.hash, a.program.engine })
 	return err
 }
 
@@ -161,6 +161,7 @@ func (a *agent) plan() (watcher, redisconf.Config, error) {
 	if err != nil {
 		a.log.Error("Ignoring the history file; this copy will rank as unrelated to others", "error", err)
 	}
+	a.board.update(func(v *view) { v.Copy = past.Copy }) // What is at stake, should the server fail to load it.
 	if !a.program.engine.CanRead(past.Engine) {
 		return nil, nil, unreadableError(fmt.Sprintf("%s cannot read data written by %s", a.program.engine, past.Engine))
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/redis-operator/redis-operator/internal/engine"
 	"github.com/redis-operator/redis-operator/internal/history"
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
@@ -48,7 +49,8 @@ type Status struct {
 	Pod   string `json:"pod"`
 	State State  `json:"state"`
 	// Detail explains Unreadable.
-	Detail string `json:"detail,omitempty"`
+	Detail string        `json:"detail,omitempty"`
+	Engine engine.Engine `json:"engine"`
 	// Process identifies this run of the server, for requests.
 	Process string `json:"process"`
 	// RunID, ReplID and IsPrimary come from the INFO that Copy is based on.

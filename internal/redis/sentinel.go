@@ -27,8 +27,10 @@ type GroupView struct {
 	// DownFor is how long the Sentinel has held the primary to be down.
 	DownFor     time.Duration
 	FailingOver bool
-	Replicas    []Peer
-	Sentinels   []Peer
+	// Switched means the failover under way has already promoted Primary.
+	Switched  bool
+	Replicas  []Peer
+	Sentinels []Peer
 
 	options fields
 }
@@ -80,6 +82,7 @@ func (c *Conn) Group(ctx context.Context, name string) (*GroupView, error) {
 	// Late in a failover, clients are already sent to the new primary while SENTINEL MASTER still shows the old.
 	if given := address.Val(); len(given) == 2 {
 		view.Primary = fields{"ip": given[0], "port": given[1]}.address()
+		view.Switched = view.Primary != f.address()
 	}
 	return view, nil
 }
