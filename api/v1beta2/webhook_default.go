@@ -64,5 +64,5 @@ func addDefaults(sent []byte, instance Instance) ([]byte, error) {
 }
 
 func copyOf(instance Instance) Instance {
-	return instance.DeepCopyObject().(Instance) //nolint:forcetypeassert // A copy has the type of its original.
+	return instance.DeepCopyObject().(Instance)
 }
