@@ -49,7 +49,7 @@ spec:
               dry_run RedisSentinel "$(printf 'a%042d' 0)" "$config}"
               refused metadata.name RedisSentinel "$(printf 'a%043d' 0)" "$config}"
               refused spec.clusterSize RedisSentinel s "$config}, clusterSize: 17"
-              refused spec.redisSentinelConfig.quorum RedisSentinel s "$config, quorum: '4'}"
+              refused spec.redisSentinelConfig.quorum RedisSentinel s "$config, quorum: '0'}"
               refused spec.redisSentinelConfig.masterGroupName RedisSentinel s "$config, masterGroupName: 'two words'}"
     - name: a name that collides with another resource's objects
       try:
