@@ -33,7 +33,7 @@ func (r *RedisReplication) Default() {
 	r.Spec.Storage.setDefaults()
 	if sentinel := r.Spec.Sentinel; sentinel != nil {
 		sentinel.RedisSecret.setDefaults()
-		sentinel.SentinelConfig.setDefaults()
+		sentinel.setDefaults()
 	}
 }
 
