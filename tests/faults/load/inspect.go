@@ -1,0 +1,70 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const inspectTimeout = 2 * time.Second
+
+func inspectOptions(address string) *redis.Options {
+	return &redis.Options{Addr: address, DialTimeout: inspectTimeout, ReadTimeout: inspectTimeout, MaxRetries: -1, DialerRetries: 1}
+}
+
+func send(ctx context.Context, command Command) (string, error) {
+	client := redis.NewClient(inspectOptions(command.Address))
+	defer client.Close()
+	args := make([]any, len(command.Args))
+	for i, arg := range command.Args {
+		args[i] = arg
+	}
+	reply, err := client.Do(ctx, args...).Result()
+	return fmt.Sprint(reply), err
+}
+
+func inspectServer(ctx context.Context, address string) (ServerState, error) {
+	client := redis.NewClient(inspectOptions(address))
+	defer client.Close()
+	info := client.InfoMap(ctx)
+	if err := info.Err(); err != nil {
+		return ServerState{}, err
+	}
+	state := ServerState{
+		PID:     info.Item("Server", "process_id"),
+		Primary: info.Item("Replication", "role") == "master",
+		Follows: info.Item("Replication", "master_host"),
+		LinkUp:  info.Item("Replication", "master_link_status") == "up",
+	}
+	database := info.Item("Keyspace", "db0")
+	if database == "" {
+		return state, nil
+	}
+	_, err := fmt.Sscanf(database, "keys=%d,", &state.Keys)
+	return state, err
+}
+
+func inspectSentinel(ctx context.Context, target Target) (SentinelState, error) {
+	client := redis.NewSentinelClient(inspectOptions(target.Address))
+	defer client.Close()
+	primary, err := client.Master(ctx, target.Group).Result()
+	if err != nil {
+		return SentinelState{}, err
+	}
+	replicas, sentinels := client.Replicas(ctx, target.Group), client.Sentinels(ctx, target.Group)
+	state := SentinelState{Primary: peer(primary), Replicas: peers(replicas.Val()), Sentinels: peers(sentinels.Val())}
+	return state, errors.Join(replicas.Err(), sentinels.Err())
+}
+
+func peer(entry map[string]string) Peer { return Peer{Host: entry["ip"], Flags: entry["flags"]} }
+
+func peers(entries []map[string]string) []Peer {
+	var list []Peer
+	for _, entry := range entries {
+		list = append(list, peer(entry))
+	}
+	return list
+}

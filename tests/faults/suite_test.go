@@ -1,0 +1,128 @@
+//go:build faults
+
+package faults
+
+import (
+	"testing"
+	"time"
+)
+
+// TestStartup times one instance at a time from apply to Ready. The table shows that time as the stall.
+func TestStartup(t *testing.T) {
+	startup := scenario{name: "apply-to-ready", runs: 1, target: startupTarget}
+	for _, topology := range []topology{alone, embedded, separate} {
+		s := shape{topology: topology, size: 3, volumes: true}
+		t.Run(s.String(), func(t *testing.T) {
+			awaitOperator(t)
+			for range startup.runCount() {
+				timeStartup(t, startup, s)
+			}
+		})
+	}
+}
+
+func timeStartup(t *testing.T, startup scenario, s shape) {
+	in := newInstance(t, s)
+	f := &fleet{instances: []*instance{in}}
+	defer f.remove(t)
+	defer f.describeIfFailed(t, startup)
+	began := time.Now()
+	in.apply()
+	in.await("Ready", func() error {
+		_, err := in.checkReady()
+		return err
+	})
+	results.add(startup, s, outcome{stall: time.Since(began)})
+	in.awaitWhole()
+}
+
+// plan is the scenarios that one instance goes through in turn.
+type plan struct {
+	shape     shape
+	scenarios []scenario
+}
+
+func on(s shape, scenarios ...scenario) plan { return plan{s, scenarios} }
+
+var shortPlans = []plan{
+	on(shape{topology: alone, size: 3}, killPrimary, rollout),
+	on(shape{topology: alone, size: 3, volumes: true}, deletePrimary, freezePrimary, deleteEveryPod),
+	on(shape{topology: separate, size: 3, volumes: true}, switchover, deletePrimary, killPrimary),
+}
+
+var fullPlans = []plan{
+	on(shape{topology: alone, size: 3, volumes: true},
+		switchover, deletePrimary, rollout, scaleInAndOut, killPrimary, freezePrimary, deleteEveryPod, truncatedLog, twoPrimaries),
+	on(shape{topology: embedded, size: 3, volumes: true},
+		switchover, deletePrimary, rollout, noGhosts, killPrimary, deleteEveryPod, deleteSentinels, relabel),
+	on(shape{topology: separate, size: 3, volumes: true},
+		switchover, deletePrimary, rollout, killPrimary, freezePrimary, deleteEveryPod, resetSentinels, twoPrimaries),
+	on(shape{topology: alone, size: 3}, rollout, killPrimary, relabel, badImage, badConfig),
+	on(shape{topology: embedded, size: 3, hostnames: true}, switchover, deletePrimary, noGhosts, killPrimary, deleteSentinels),
+	on(shape{topology: separate, size: 2}, rollout, killPrimary),
+	on(shape{topology: separate, size: 3, volumes: true, downAfter: "20000"}, deletePrimaryAndClaim, scaleInAndOut, truncatedLog),
+	on(shape{topology: alone, size: 2, volumes: true}, deletePrimary, deletePrimaryAndClaim, killPrimary, freezePrimary),
+	on(shape{topology: alone, size: 5}, switchover, deletePrimary, killPrimary),
+	on(shape{topology: alone, size: 1, volumes: true}, deletePrimary, killPrimary),
+	on(shape{topology: alone, size: 1}, growAndChange),
+	on(shape{topology: embedded, size: 3, volumes: true, image: "redis:7"}, upgrade),
+	on(shape{topology: alone, size: 3, volumes: true, image: "redis:8"}, downgrade, toValkey),
+	on(shape{topology: alone, size: 2, image: "redis:8"}, downgrade),
+}
+
+// TestPods runs the faults that touch one instance only, on several instances in parallel.
+func TestPods(t *testing.T) {
+	plans := fullPlans
+	if testing.Short() {
+		plans = shortPlans
+	}
+	for _, p := range plans {
+		t.Run(p.shape.String(), func(t *testing.T) {
+			t.Parallel()
+			play(t, []shape{p.shape}, p.scenarios...)
+		})
+	}
+}
+
+// TestNodes hits several instances with each fault of a node.
+func TestNodes(t *testing.T) {
+	play(t, []shape{
+		{topology: alone, size: 3, volumes: true, pinned: true},
+		{topology: embedded, size: 3, volumes: true, pinned: true},
+		{topology: separate, size: 3, volumes: true, hostnames: true, pinned: true},
+		{topology: alone, size: 2, pinned: true},
+	}, drain, partitioned, powerOff, powerOffAndDelete)
+	play(t, []shape{
+		{topology: alone, size: 2, volumes: true, pinned: true},
+		{topology: separate, size: 2, volumes: true, pinned: true},
+	}, cordonAndDelete)
+}
+
+// TestOperator takes the operator away from several instances at once.
+func TestOperator(t *testing.T) {
+	play(t, []shape{
+		{topology: alone, size: 3, volumes: true, pinned: true},
+		{topology: alone, size: 2, pinned: true},
+		{topology: separate, size: 3, volumes: true, pinned: true},
+	}, drainWithoutOperator, rolloutWithDyingOperator)
+	play(t, []shape{
+		{topology: embedded, size: 3, volumes: true},
+		{topology: separate, size: 3},
+	}, freezeWithoutOperator, killWithoutOperator)
+}
+
+// TestLargeDataset rolls out 1 GiB under load. No probe may kill a server that is loading or syncing.
+func TestLargeDataset(t *testing.T) {
+	play(t, []shape{{topology: alone, size: 3, volumes: true, large: true}}, scenario{
+		name: "rollout", target: plannedTarget,
+		fault: each(func(tr *trial) {
+			tr.requestRestart()
+			tr.awaitRollout()
+			for _, pod := range tr.servers {
+				if count := restarts(pod); count > 0 {
+					tr.errorf("the container of %s restarted %d times", pod.Name, count)
+				}
+			}
+		}),
+	})
+}

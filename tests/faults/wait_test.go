@@ -1,0 +1,37 @@
+//go:build faults
+
+package faults
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	pollPeriod = 200 * time.Millisecond
+	// patience bounds each wait. It detects a hang, and is no time target.
+	patience = 90 * time.Second
+)
+
+// poll returns nil once check does, and otherwise check's last error.
+func poll(limit time.Duration, check func() error) error {
+	_, err := backoff.Retry(interrupted, func() (struct{}, error) { return struct{}{}, check() },
+		backoff.WithBackOff(backoff.NewConstantBackOff(pollPeriod)), backoff.WithMaxElapsedTime(limit))
+	if err != nil {
+		return fmt.Errorf("not within %v: %w", limit, err)
+	}
+	return nil
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// clock formats a time as the servers' logs do.
+func clock(moment time.Time) string { return moment.UTC().Format("15:04:05.000") }
