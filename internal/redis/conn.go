@@ -82,6 +82,7 @@ func (d Dialer) over(socket net.Conn) *Conn {
 		Protocol: 2, DisableIdentity: true,
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 		PoolSize:                 1, MaxRetries: -1, DialerRetries: 1, ConnMaxIdleTime: -1,
+		PipelinePoolSize:      -1, // Pipelines would otherwise ask for a connection of their own.
 		ContextTimeoutEnabled: true, ReadTimeout: callTimeout, WriteTimeout: callTimeout,
 		ReadBufferSize: 4096, WriteBufferSize: 1024,
 	})}
