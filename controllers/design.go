@@ -1,0 +1,176 @@
+package controllers
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/k8sutils"
+)
+
+// design works out the settings and the StatefulSets that the spec asks for, and writes nothing. A *hindrance says why
+// the spec cannot be applied.
+func (p *pass) design(ctx context.Context) error {
+	if errs := p.instance.Validate(); len(errs) > 0 {
+		return stalled(v1beta2.ReasonInvalidSpec, "%v", errs.ToAggregate())
+	}
+	for _, w := range p.workloads {
+		if h := w.refuseChange(); h != nil {
+			return h
+		}
+		inputs, err := p.inputs(ctx, w)
+		if err != nil {
+			return err
+		}
+		settings, err := w.Settings(inputs)
+		if err != nil {
+			return stalled(v1beta2.ReasonInvalidConfig, "%v", err)
+		}
+		w.wanted, w.desired = &settings, w.StatefulSet(settings)
+		p.noteOmissions(w)
+	}
+	return nil
+}
+
+// refuseChange names a change that running pods cannot be rolled through.
+func (w *workload) refuseChange() *hindrance {
+	if w.live == nil {
+		return nil
+	}
+	running, hasAgent := k8sutils.AgentPodOf(&w.live.Spec.Template.Spec)
+	switch {
+	case !hasAgent:
+		return stalled(v1beta2.ReasonNotAdopted, "StatefulSet %s was made by the Opstree operator, and is left as it is", w.Name)
+	case (running.TLS != nil) != (w.TLS != nil):
+		return stalled(v1beta2.ReasonInvalidSpec, "spec.TLS cannot be added or removed while the instance runs, as old and new "+
+			"pods could not talk to each other. Revert it; or delete the resource, keeping its volumes, and apply it again.")
+	case running.Durable != w.Durable:
+		return stalled(v1beta2.ReasonInvalidSpec, "spec.storage.volumeClaimTemplate cannot be added or removed while the instance "+
+			"runs. Revert it, and copy the data to a new instance.")
+	}
+	return nil
+}
+
+func (p *pass) noteOmissions(w *workload) {
+	if w.Unexposed(*w.wanted) {
+		p.omissions = append(p.omissions, w.Name+" has no password, so it gets no NodePort, LoadBalancer or host port: set redisSecret, or the annotation "+
+			v1beta2.AnnotationAllowUnauthenticated+`: "true".`)
+	}
+	if w.ACL.FromClaim() {
+		p.omissions = append(p.omissions, "The ACL file on spec.acl.persistentVolumeClaim is read when a server starts; ACL SAVE does not write to it.")
+	}
+}
+
+func (p *pass) inputs(ctx context.Context, w *workload) (inputs k8sutils.Inputs, err error) {
+	if w.tlsProblem != nil {
+		return inputs, w.tlsProblem
+	}
+	if ref := w.KubernetesConfig.RedisSecret; ref.IsSet() {
+		content, err := p.secretFile(ctx, corev1.SecretVolumeSource{SecretName: ref.Name}, ref.Key)
+		if err != nil {
+			return inputs, err
+		}
+		// "echo password | base64" adds a newline that nobody means.
+		if inputs.Password = bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\ufeff"))); len(inputs.Password) == 0 {
+			return inputs, stalled(v1beta2.ReasonInvalidConfig, "Key %q of Secret %q is empty; remove redisSecret to run without a password", ref.Key, ref.Name)
+		}
+	}
+	if w.ACL.FromSecret() {
+		content, err := p.secretFile(ctx, *w.ACL.Secret, "user.acl")
+		if err != nil {
+			return inputs, err
+		}
+		inputs.ACLFile = string(content)
+	}
+	if inputs.ConfigFile, err = p.configFile(ctx, w); err != nil {
+		return inputs, err
+	}
+	inputs.Lone = w.Replicas == 1 && len(w.slots) == 1
+	inputs.ByHostname = w.Watch.ByHostname()
+	if sentinels := p.sentinelSets(); !w.IsSentinel() && len(sentinels) > 0 {
+		inputs.ByHostname = !slices.ContainsFunc(sentinels, func(s *workload) bool { return !s.Watch.ByHostname() })
+	}
+	inputs.Credentials, err = p.credentials(ctx, w)
+	return inputs, err
+}
+
+// sentinelSets returns the Sentinels that monitor a replication, embedded or not.
+func (p *pass) sentinelSets() []*workload {
+	return slices.DeleteFunc(slices.Concat(p.workloads[1:], p.watchers), func(w *workload) bool { return !w.IsSentinel() })
+}
+
+func (p *pass) secretFile(ctx context.Context, volume corev1.SecretVolumeSource, path string) ([]byte, error) {
+	secret, err := p.secret(ctx, volume.SecretName)
+	if err != nil {
+		return nil, err
+	}
+	if secret == nil {
+		return nil, waiting(v1beta2.ReasonSecretMissing, "Secret %q does not exist", volume.SecretName)
+	}
+	content := projected(secret, volume, path)
+	if _, exists := secret.Data[path]; content == nil && !exists {
+		return nil, waiting(v1beta2.ReasonSecretMissing, "Secret %q has no key %q", volume.SecretName, path)
+	}
+	return content, nil
+}
+
+func (p *pass) configFile(ctx context.Context, w *workload) (string, error) {
+	name, key := w.ConfigMapName()
+	if name == "" {
+		return "", nil
+	}
+	configMap, err := p.configMap(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	if configMap == nil {
+		return "", waiting(v1beta2.ReasonConfigMapMissing, "ConfigMap %q does not exist", name)
+	}
+	if content, ok := configMap.BinaryData[key]; ok {
+		return string(content), nil
+	}
+	content, ok := configMap.Data[key]
+	if !ok {
+		return "", waiting(v1beta2.ReasonConfigMapMissing, "ConfigMap %q has no key %q", name, key)
+	}
+	return content, nil
+}
+
+// credentials returns the set's own, which are made once. Sentinels use those of their replication among themselves
+// and toward its servers.
+func (p *pass) credentials(ctx context.Context, w *workload) (agentapi.Credentials, error) {
+	if w != p.workloads[0] {
+		return p.workloads[0].wanted.Credentials, nil
+	}
+	if w.stored == nil { // The cache may not have the Secret yet, and new credentials would lock us out of the pods.
+		secret := &corev1.Secret{}
+		if err := p.uncached.Get(ctx, p.keyOf(v1beta2.AgentSecretName(w.Name)), secret); client.IgnoreNotFound(err) != nil {
+			return agentapi.Credentials{}, err
+		}
+		if mayManage(secret, w.Owner) {
+			w.takeSettings(secret)
+		}
+	}
+	credentials := agentapi.Credentials{Agent: rand.Text(), Operator: rand.Text(), Replication: rand.Text(), Sentinel: rand.Text(), Exporter: rand.Text()}
+	if w.stored != nil {
+		credentials = w.stored.Credentials
+	}
+	if w.Watch == nil {
+		return credentials, nil
+	}
+	replication, err := p.loadReplication(ctx, w)
+	if err != nil {
+		return credentials, err
+	}
+	credentials.Sentinel = replication.stored.Credentials.Sentinel
+	if (replication.TLS != nil) != (w.TLS != nil) {
+		return credentials, stalled(v1beta2.ReasonInvalidSpec, "spec.TLS must be set on both this resource and RedisReplication %q, or on neither", replication.Name)
+	}
+	return credentials, nil
+}

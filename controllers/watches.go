@@ -1,0 +1,102 @@
+package controllers
+
+import (
+	"context"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/k8sutils"
+)
+
+func (r *reconciler) setup(mgr ctrl.Manager, workers int) error {
+	// A pass is started by an edit, not by its own status.
+	edited := builder.WithPredicates(predicate.Or[client.Object](
+		predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
+	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
+	enqueue := handler.EnqueueRequestsFromMapFunc
+	b := ctrl.NewControllerManagedBy(mgr).
+		For(r.kind.new(), edited).
+		Owns(&appsv1.StatefulSet{}).
+		Owns(&corev1.Service{}).
+		Watches(&corev1.Pod{}, enqueue(byInstanceAnnotation)).
+		Watches(&corev1.PersistentVolumeClaim{}, enqueue(byInstanceAnnotation)).
+		Watches(&policyv1.PodDisruptionBudget{}, enqueue(r.byBudget), specChanged).
+		WatchesMetadata(&corev1.Secret{}, enqueue(r.byReference(kindSecret))).
+		WatchesMetadata(&corev1.ConfigMap{}, enqueue(r.byReference(kindConfigMap))).
+		WatchesRawSource(r.prober.source(k8sutils.KindOf(r.kind.new()))).
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: workers,
+			// The default backs off to 16 minutes, and healing cannot wait for a failing write to come right.
+			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 10*time.Second),
+		})
+	switch r.kind.new().(type) {
+	case *v1beta2.RedisSentinel:
+		b.Watches(&v1beta2.RedisReplication{}, enqueue(r.byReference(kindReplication)))
+	case *v1beta2.RedisReplication:
+		b.Watches(&v1beta2.RedisSentinel{}, enqueue(watchedReplication))
+	}
+	return b.Complete(r)
+}
+
+// byInstanceAnnotation may name a resource of another kind, which costs one look into the cache.
+func byInstanceAnnotation(_ context.Context, object client.Object) []reconcile.Request {
+	return requestFor(object.GetNamespace(), object.GetAnnotations()[v1beta2.AnnotationInstance])
+}
+
+func watchedReplication(_ context.Context, object client.Object) []reconcile.Request {
+	if config := object.(*v1beta2.RedisSentinel).Spec.RedisSentinelConfig; config != nil {
+		return requestFor(object.GetNamespace(), config.RedisReplicationName)
+	}
+	return nil
+}
+
+// byBudget wakes the whole namespace for someone else's budget, which may select any instance's pods.
+func (r *reconciler) byBudget(ctx context.Context, budget client.Object) []reconcile.Request {
+	if ownerOf(budget) != nil {
+		return byInstanceAnnotation(ctx, budget)
+	}
+	return r.matching(ctx, client.InNamespace(budget.GetNamespace()))
+}
+
+func (r *reconciler) byReference(kind string) handler.MapFunc {
+	return func(ctx context.Context, object client.Object) []reconcile.Request {
+		return r.matching(ctx, client.InNamespace(object.GetNamespace()),
+			client.MatchingFields{indexReferences: reference(kind, object.GetName())})
+	}
+}
+
+func (r *reconciler) matching(ctx context.Context, options ...client.ListOption) (requests []reconcile.Request) {
+	list := r.kind.newList()
+	err := r.client.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
+	if err == nil {
+		err = meta.EachListItem(list, func(item runtime.Object) error {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(item.(client.Object))})
+			return nil
+		})
+	}
+	if err != nil && ctx.Err() == nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Cannot list the resources that an event concerns")
+	}
+	return requests
+}
+
+func requestFor(namespace, name string) []reconcile.Request {
+	if name == "" {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}}
+}

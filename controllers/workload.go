@@ -1,0 +1,211 @@
+package controllers
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/redis"
+	"github.com/redis-operator/redis-operator/k8sutils"
+)
+
+// workload is a pod set together with what exists of it.
+type workload struct {
+	k8sutils.PodSet
+	// live is nil until the StatefulSet exists.
+	live   *appsv1.StatefulSet
+	slots  []slot
+	claims []corev1.PersistentVolumeClaim
+
+	// stored are the settings that the pods mount, or nil before they are first written.
+	stored     *agentapi.Settings
+	storedHash string
+	// tls is nil without TLS. tlsProblem says why it cannot be had.
+	tls        *tls.Config
+	tlsProblem *hindrance
+
+	// wanted and desired follow from the spec. They are nil while it is blocked.
+	wanted  *agentapi.Settings
+	desired *appsv1.StatefulSet
+	// mayShrink means that surplus pods can go.
+	mayShrink bool
+}
+
+func (p *pass) load(ctx context.Context, set k8sutils.PodSet) (*workload, error) {
+	w := &workload{PodSet: set}
+	live := &appsv1.StatefulSet{}
+	if err := p.client.Get(ctx, p.keyOf(set.Name), live); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	if metav1.IsControlledBy(live, set.Owner) {
+		w.live = live
+		if templates := live.Spec.VolumeClaimTemplates; len(templates) > 0 {
+			// Another name would bind new, empty volumes.
+			w.ClaimTemplateName = templates[len(templates)-1].Name
+		}
+	}
+	pods, claims := &corev1.PodList{}, &corev1.PersistentVolumeClaimList{}
+	for _, list := range []client.ObjectList{pods, claims} {
+		err := p.client.List(ctx, list, client.InNamespace(p.key.Namespace), client.MatchingFields{indexApp: set.Name}, client.MatchingLabels(set.Selector()))
+		if err != nil {
+			return nil, err
+		}
+	}
+	w.claims = claims.Items
+	w.fillSlots(pods.Items)
+	if err := p.loadSettings(ctx, w); err != nil {
+		return nil, err
+	}
+	return w, p.loadTLS(ctx, w)
+}
+
+// fillSlots makes a slot for each pod that exists or should.
+func (w *workload) fillSlots(pods []corev1.Pod) {
+	byOrdinal := map[int32]*corev1.Pod{}
+	expected := min(w.Replicas, v1beta2.MaxClusterFollowers) // A stored spec may be past every limit.
+	if w.live != nil {
+		expected = max(expected, *w.live.Spec.Replicas)
+	}
+	end := expected
+	for i := range pods {
+		if ordinal, ok := ordinalOf(pods[i].Name, w.Name); ok {
+			byOrdinal[ordinal], end = &pods[i], max(end, ordinal+1)
+		}
+	}
+	claims := map[string]*corev1.PersistentVolumeClaim{}
+	for i := range w.claims {
+		claims[w.claims[i].Name] = &w.claims[i]
+	}
+	for ordinal := range end {
+		if name := v1beta2.PodName(w.Name, ordinal); ordinal < expected || byOrdinal[ordinal] != nil {
+			w.slots = append(w.slots, slot{set: w, ordinal: ordinal, name: name, pod: byOrdinal[ordinal], claim: claims[w.DataClaimTemplate()+"-"+name]})
+		}
+	}
+}
+
+func ordinalOf(name, prefix string) (int32, bool) {
+	digits, found := strings.CutPrefix(name, prefix+"-")
+	ordinal, err := strconv.ParseUint(digits, 10, 15)
+	return int32(ordinal), found && err == nil
+}
+
+// keepAsItIs makes a blocked spec's size and storage those of the live StatefulSet.
+func (w *workload) keepAsItIs() {
+	w.wanted, w.desired, w.Replicas = nil, nil, 0
+	if w.live != nil {
+		w.Replicas, w.Durable = *w.live.Spec.Replicas, len(w.live.Spec.VolumeClaimTemplates) > 0
+	}
+	var slots []slot
+	for _, s := range w.slots {
+		if s.pod != nil || s.ordinal < w.Replicas {
+			slots = append(slots, s)
+		}
+	}
+	w.slots = slots
+}
+
+func (p *pass) loadSettings(ctx context.Context, w *workload) error {
+	secret, err := p.secret(ctx, v1beta2.AgentSecretName(w.Name))
+	if secret != nil && mayManage(secret, w.Owner) {
+		w.takeSettings(secret)
+	}
+	return err
+}
+
+// takeSettings ignores settings that cannot be read, so that they are written anew.
+func (w *workload) takeSettings(secret *corev1.Secret) {
+	if settings, hash, err := k8sutils.ReadSettings(secret); err == nil {
+		w.stored, w.storedHash = &settings, hash
+	}
+}
+
+// loadTLS reads the certificate that the running pods use, which is not the spec's while a change of it is refused.
+func (p *pass) loadTLS(ctx context.Context, w *workload) error {
+	set := w.PodSet
+	if w.live != nil && (set.TLS != nil) != (k8sutils.TLSOf(&w.live.Spec.Template.Spec) != nil) {
+		set.TLS = k8sutils.TLSOf(&w.live.Spec.Template.Spec)
+	}
+	if set.TLS == nil {
+		return nil
+	}
+	name := set.TLS.Secret.SecretName
+	secret, err := p.secret(ctx, name)
+	if secret == nil {
+		w.tlsProblem = waiting(v1beta2.ReasonSecretMissing, "The TLS Secret %q does not exist", name)
+		return err
+	}
+	file := func(path string) []byte { return projected(secret, set.TLS.Secret, path) }
+	for _, path := range []string{set.TLS.Cert, set.TLS.Key, set.TLS.CA} {
+		if path != "" && file(path) == nil {
+			w.tlsProblem = waiting(v1beta2.ReasonSecretMissing, "The TLS Secret %q has no key %q", name, path)
+			return nil
+		}
+	}
+	if w.tls, err = redis.ClientTLS(file(set.TLS.Cert), file(set.TLS.Key), file(set.CAKey())); err != nil {
+		w.tlsProblem = stalled(v1beta2.ReasonInvalidConfig, "The TLS Secret %q is unusable: %v", name, err)
+	}
+	return nil
+}
+
+// projected returns the content that a volume of this Secret has at path, or nil.
+func projected(secret *corev1.Secret, volume corev1.SecretVolumeSource, path string) []byte {
+	if len(volume.Items) == 0 {
+		return secret.Data[path]
+	}
+	for _, item := range volume.Items {
+		if item.Path == path {
+			return secret.Data[item.Key]
+		}
+	}
+	return nil
+}
+
+// loadWatchers finds the RedisSentinels that monitor a replication. Its pass directs them too, so that one decision
+// covers servers and Sentinels alike.
+func (p *pass) loadWatchers(ctx context.Context) error {
+	if p.key.kind != kindReplication {
+		return nil
+	}
+	list := &v1beta2.RedisSentinelList{}
+	err := p.client.List(ctx, list, client.InNamespace(p.key.Namespace), client.MatchingFields{indexReferences: reference(kindReplication, p.key.Name)})
+	if err != nil {
+		return err
+	}
+	for i := range list.Items {
+		sentinel := &list.Items[i]
+		sentinel.Default()
+		w, err := p.load(ctx, k8sutils.Describe(sentinel, p.platform)[0])
+		if err != nil {
+			return fmt.Errorf("reading RedisSentinel %s: %w", sentinel.Name, err)
+		}
+		if w.keepAsItIs(); w.stored != nil && w.stored.Group != nil {
+			p.watchers = append(p.watchers, w)
+		}
+	}
+	return nil
+}
+
+func (p *pass) probes() []probe {
+	var probes []probe
+	for _, w := range p.workloads {
+		var also instanceKey
+		if w.Watch != nil && !w.Embedded {
+			also = instanceKey{kindReplication, p.keyOf(w.Watch.Replication)}
+		}
+		for _, s := range w.slots {
+			if w.stored != nil && s.ip() != "" {
+				probes = append(probes, probe{agent: s.agent(), also: also})
+			}
+		}
+	}
+	return probes
+}

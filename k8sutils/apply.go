@@ -1,0 +1,50 @@
+package k8sutils
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/conversion"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+)
+
+// FieldManager is the operator's name in managedFields and events.
+const FieldManager = "redis-operator"
+
+// comparison is Kubernetes' semantic equality, in which a number that we leave at zero matches the server's default.
+var comparison = func() conversion.Equalities {
+	equalities := conversion.EqualitiesOrDie(func(desired, live int32) bool { return desired == 0 || desired == live })
+	maps.Copy(equalities.Equalities, equality.Semantic.Equalities)
+	return equalities
+}()
+
+// Apply makes live, which is nil if the object does not exist, match desired, and reports whether that took a write.
+// Fields that others have added stay, and cost no write.
+func Apply(ctx context.Context, writer client.Writer, desired, live client.Object) (bool, error) {
+	kind := desired.GetObjectKind().GroupVersionKind()
+	// The fingerprint shows fields that we no longer set, and the comparison those that others have changed.
+	desired.SetAnnotations(merge(desired.GetAnnotations(), map[string]string{annotationApplied: fingerprint(desired)}))
+	if live != nil {
+		live = live.DeepCopyObject().(client.Object)
+		live.GetObjectKind().SetGroupVersionKind(kind)
+		if comparison.DeepDerivative(desired, live) {
+			return false, nil
+		}
+	}
+	err := writer.Patch(ctx, desired, client.RawPatch(types.ApplyPatchType, mustJSON(desired)), client.FieldOwner(FieldManager), client.ForceOwnership)
+	if err != nil {
+		return false, fmt.Errorf("applying %s %s: %w", kind.Kind, desired.GetName(), err)
+	}
+	return true, nil
+}
+
+// fingerprint covers a Secret's random credentials along with its password, so it gives the password away to nobody.
+func fingerprint(object client.Object) string { return agentapi.Hash(mustJSON(object)) }
+
+// WasApplied reports whether this operator wrote the object.
+func WasApplied(object client.Object) bool { return object.GetAnnotations()[annotationApplied] != "" }

@@ -1,0 +1,116 @@
+package k8sutils
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
+)
+
+// Annotations that the operator keeps on the objects that it makes.
+const (
+	// AnnotationRevision fingerprints what a pod must be restarted for.
+	AnnotationRevision = "redis.opstreelabs.in/revision"
+	// AnnotationRefresh is changed on a pod to make its kubelet mount the newest settings now, not within a minute.
+	AnnotationRefresh = "redis.opstreelabs.in/refresh"
+	// annotationCopied lists the keys that came from the resource, so that they can be removed from running pods.
+	annotationCopied = "redis.opstreelabs.in/copied"
+	// annotationApplied fingerprints the object as it was last applied.
+	annotationApplied = "redis.opstreelabs.in/applied"
+)
+
+// The values of the redis-role label.
+const (
+	RolePrimary = "master"
+	RoleReplica = "slave"
+)
+
+// uncopiedPrefixes are those of keys by which a tool claims an object as its own, and would prune ours, and of keys
+// that are addressed to this operator or set by Kubernetes.
+var uncopiedPrefixes = []string{
+	"kubectl.kubernetes.io/last-applied-configuration", "banzaicloud.com/last-applied", "applyset.kubernetes.io/",
+	"argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/", "meta.helm.sh/", "helm.sh/hook",
+	"helm.sh/resource-policy", "config.k8s.io/owning-inventory", "kapp.k14s.io/", "objectset.rio.cattle.io/",
+	"redis.opstreelabs.in/", "redisreplication.opstreelabs.in/", "redissentinel.opstreelabs.in/",
+	"rediscluster.opstreelabs.in/", "statefulset.kubernetes.io/", "apps.kubernetes.io/", "controller-revision-hash",
+}
+
+func copyable(from map[string]string, except []string) map[string]string {
+	copied := merge(from)
+	maps.DeleteFunc(copied, func(key, _ string) bool {
+		return slices.Contains(except, key) ||
+			slices.ContainsFunc(uncopiedPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	})
+	return copied
+}
+
+// merge returns a new map in which later layers win.
+func merge(layers ...map[string]string) map[string]string {
+	merged := map[string]string{}
+	for _, layer := range layers {
+		maps.Copy(merged, layer)
+	}
+	return merged
+}
+
+// Selector returns the labels that select the set's pods. They never change.
+func (s PodSet) Selector() map[string]string {
+	return map[string]string{v1beta2.LabelApp: s.Name, v1beta2.LabelSetupType: string(s.Mode), v1beta2.LabelRole: string(s.Mode)}
+}
+
+func (s PodSet) copiedLabels() map[string]string {
+	return copyable(s.Owner.GetLabels(), v1beta2.ReservedLabels())
+}
+
+func (s PodSet) copiedAnnotations() map[string]string {
+	return copyable(s.Owner.GetAnnotations(), s.KubernetesConfig.IgnoreAnnotations)
+}
+
+func (s PodSet) labels() map[string]string { return merge(s.copiedLabels(), s.Selector()) }
+
+func (s PodSet) marks() map[string]string {
+	return map[string]string{v1beta2.AnnotationManaged: "true", v1beta2.AnnotationInstance: s.Owner.GetName()}
+}
+
+func (s PodSet) annotations() map[string]string { return merge(s.copiedAnnotations(), s.marks()) }
+
+func (s PodSet) objectMeta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name: name, Namespace: s.Owner.GetNamespace(), Labels: s.labels(), Annotations: s.annotations(),
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(s.Owner, v1beta2.GroupVersion.WithKind(s.OwnerKind))},
+	}
+}
+
+// CopyMetadata gives a pod, or a pod template, the resource's present labels and annotations, and takes away those
+// that the resource no longer has.
+func (s PodSet) CopyMetadata(pod *metav1.ObjectMeta) {
+	labels, annotations := s.copiedLabels(), s.copiedAnnotations()
+	oldLabels, oldAnnotations, _ := strings.Cut(pod.Annotations[annotationCopied], ";")
+	pod.Labels = merge(copyWithout(pod.Labels, oldLabels), labels)
+	pod.Annotations = merge(copyWithout(pod.Annotations, oldAnnotations+","+annotationCopied), annotations)
+	if len(labels)+len(annotations) > 0 {
+		pod.Annotations[annotationCopied] = joinKeys(labels) + ";" + joinKeys(annotations)
+	}
+}
+
+func copyWithout(from map[string]string, keys string) map[string]string {
+	kept := merge(from)
+	for key := range strings.SplitSeq(keys, ",") {
+		delete(kept, key)
+	}
+	return kept
+}
+
+func joinKeys(of map[string]string) string { return strings.Join(slices.Sorted(maps.Keys(of)), ",") }
+
+// Outdated reports whether a pod must be restarted to match the template, or because of "kubectl rollout restart".
+func Outdated(pod *corev1.Pod, template *corev1.PodTemplateSpec) bool {
+	return slices.ContainsFunc([]string{AnnotationRevision, "kubectl.kubernetes.io/restartedAt"}, func(key string) bool {
+		wanted, set := template.Annotations[key]
+		return set && pod.Annotations[key] != wanted
+	})
+}

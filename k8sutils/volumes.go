@@ -1,0 +1,110 @@
+package k8sutils
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+)
+
+// mountedVolume is a generated volume and where the server's container has it.
+type mountedVolume struct {
+	source corev1.VolumeSource
+	mount  corev1.VolumeMount
+}
+
+func (s PodSet) generatedVolumes() []mountedVolume {
+	var all []mountedVolume
+	add := func(name, path string, readOnly bool, source corev1.VolumeSource) {
+		all = append(all, mountedVolume{source, corev1.VolumeMount{Name: name, MountPath: path, ReadOnly: readOnly}})
+	}
+	add(v1beta2.VolumeAgent, v1beta2.MountAgent, true, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+	add(v1beta2.VolumeAgentSettings, v1beta2.MountAgentSettings, true, corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
+		SecretName: v1beta2.AgentSecretName(s.Name),
+		Items:      []corev1.KeyToPath{{Key: agentapi.SettingsKey, Path: agentapi.SettingsKey}},
+	}})
+	// In memory, because the config files hold passwords.
+	add(v1beta2.VolumeConfig, v1beta2.MountConfig, false,
+		corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
+	if name, _ := s.ConfigMapName(); name != "" {
+		add(v1beta2.VolumeExternalConfig, v1beta2.MountExternalConfig, true, corev1.VolumeSource{
+			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}},
+		})
+	}
+	if s.TLS != nil {
+		add(v1beta2.VolumeTLS, v1beta2.MountTLS, true, corev1.VolumeSource{Secret: &s.TLS.Secret})
+	}
+	if s.ACL.FromSecret() {
+		add(v1beta2.VolumeACLSecret, v1beta2.MountACLSecret, true, corev1.VolumeSource{Secret: s.ACL.Secret})
+		all[len(all)-1].mount.SubPath = aclFileName
+	}
+	if s.ACL.FromClaim() {
+		add(v1beta2.VolumeACLClaim, v1beta2.MountACLClaim, false, corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: s.ACL.PersistentVolumeClaim},
+		})
+	}
+	return all
+}
+
+func (s PodSet) hasScratchData() bool {
+	return !s.IsSentinel() && !s.Durable && s.Extra.DataVolumeName() == ""
+}
+
+func (s PodSet) volumes() []corev1.Volume {
+	var volumes []corev1.Volume
+	if s.hasScratchData() {
+		volumes = append(volumes, corev1.Volume{Name: v1beta2.VolumeData, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	}
+	for _, volume := range s.generatedVolumes() {
+		volumes = append(volumes, corev1.Volume{Name: volume.mount.Name, VolumeSource: volume.source})
+	}
+	return append(volumes, s.Extra.Volumes...)
+}
+
+// dataMounts are the data volume and the user's own.
+func (s PodSet) dataMounts() []corev1.VolumeMount {
+	var mounts []corev1.VolumeMount
+	if s.Durable {
+		mounts = append(mounts, corev1.VolumeMount{Name: s.DataClaimTemplate(), MountPath: v1beta2.MountData})
+	} else if s.hasScratchData() {
+		mounts = append(mounts, corev1.VolumeMount{Name: v1beta2.VolumeData, MountPath: v1beta2.MountData})
+	}
+	return append(mounts, s.Extra.Mounts...)
+}
+
+// generatedMounts returns the mounts of the named generated volumes, or of all if none is named.
+func (s PodSet) generatedMounts(names ...string) []corev1.VolumeMount {
+	var mounts []corev1.VolumeMount
+	for _, volume := range s.generatedVolumes() {
+		if len(names) == 0 || slices.Contains(names, volume.mount.Name) {
+			mounts = append(mounts, volume.mount)
+		}
+	}
+	return mounts
+}
+
+// DataClaimTemplate returns the name of the data claim template.
+func (s PodSet) DataClaimTemplate() string { return cmp.Or(s.ClaimTemplateName, s.Name) }
+
+// ClaimTemplates returns the StatefulSet's claim templates.
+func (s PodSet) ClaimTemplates() []corev1.PersistentVolumeClaim {
+	if !s.Durable {
+		return nil
+	}
+	return []corev1.PersistentVolumeClaim{s.claimTemplate(s.DataClaimTemplate(), s.Storage.VolumeClaimTemplate)}
+}
+
+func (s PodSet) claimTemplate(name string, given corev1.PersistentVolumeClaim) corev1.PersistentVolumeClaim {
+	return corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        name,
+			Labels:      merge(s.copiedLabels(), given.Labels, s.Selector()),
+			Annotations: merge(s.copiedAnnotations(), given.Annotations, s.marks()),
+		},
+		Spec: given.Spec,
+	}
+}
