@@ -22,6 +22,8 @@ import (
 // operator fail over without waiting for the kubelet.
 const exitNotice = time.Second
 
+var errRoleChanging = errors.New("a role change is under way")
+
 type agent struct {
 	Options
 	log     *slog.Logger
@@ -36,12 +38,13 @@ type agent struct {
 
 	// roleChange is held during a handover and from the start of a stop.
 	roleChange sync.Mutex
+	// aclChange keeps a reload of the ACL file from undoing a change of rights made meanwhile.
+	aclChange sync.Mutex
 	// enlisted is false until the server has been given a role and may be promoted.
 	enlisted atomic.Bool
 	// pollNow takes a channel that is closed after the next look at the server.
 	pollNow  chan chan struct{}
 	setAside chan struct{}
-	clients  clientMover
 }
 
 // Run runs the server until it exits, or until ctx ends and it has been stopped safely.
@@ -130,11 +133,11 @@ func (a *agent) runServer(stop context.Context) error {
 	duties.Wait()
 
 	last := a.board.read()
-	watcher.exited(server.err == nil)
 	if server.loadFailure != "" && last.RunID == "" {
 		return unreadableError(server.loadFailure)
 	}
 	a.board.update(func(v *view) { v.State = agentapi.Exited })
+	watcher.exited(server.err == nil)
 	if stop.Err() == nil && last.IsPrimary && len(last.info.Replicas) > 0 {
 		time.Sleep(exitNotice)
 	}
@@ -174,9 +177,9 @@ func (a *agent) plan() (watcher, redisconf.Config, error) {
 	parked := a.Pod.Mode == agentapi.Replication && (!a.settings.Load().Lone || past.HadPeers)
 	a.enlisted.Store(!parked)
 	if parked && past.WasPrimary {
-		a.clients.owe()
+		a.board.update(func(v *view) { v.demoted = time.Now() })
 	}
-	return &dataWatcher{agent: a, tracker: tracker}, a.dataConfig(names, parked), nil
+	return &dataWatcher{agent: a, tracker: tracker, unwritten: make(chan record, 1)}, a.dataConfig(names, parked), nil
 }
 
 // every calls do at once and then after each pause, until ctx ends.

@@ -18,6 +18,8 @@ type view struct {
 	// sentinelView sums up what a Sentinel believes.
 	sentinelView string
 
+	// demoted is when the server last ceased to be primary.
+	demoted        time.Time
 	parkedSince    time.Time
 	lastProgress   time.Time
 	handoverFailed time.Time

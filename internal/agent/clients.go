@@ -2,9 +2,9 @@ package agent
 
 import (
 	"context"
-	"sync"
 	"time"
 
+	"github.com/redis-operator/redis-operator/internal/handover"
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
 
@@ -15,62 +15,22 @@ const (
 	routeHurry = 5 * time.Second
 )
 
-// clientMover tracks the clients that a former primary must still disconnect. A connection made through a Service
-// stays where it landed, and would get READONLY for ever.
-type clientMover struct {
-	mutex sync.Mutex
-	// moved is closed once they are disconnected. It is nil when nothing is owed.
-	moved chan struct{}
-	since time.Time
-}
-
-// owe notes a demotion, and returns a channel that is closed once the clients have been moved.
-func (m *clientMover) owe() <-chan struct{} {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if m.moved == nil {
-		m.moved = make(chan struct{})
-	}
-	m.since = time.Now()
-	return m.moved
-}
-
-func (m *clientMover) owed() (since time.Time, ok bool) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	return m.since, m.moved != nil
-}
-
-func (m *clientMover) settle() {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	close(m.moved)
-	m.moved = nil
-}
-
-// moveClients disconnects clients after each demotion, once reconnecting would take them to the new primary.
+// moveClients disconnects clients after each demotion, once reconnecting would take them to the new primary. A
+// connection made through a Service stays where it landed, and would get READONLY for ever.
 func (a *agent) moveClients(ctx context.Context) {
-	disconnect := func(ctx context.Context, conn *redis.Conn) error {
-		if info, err := conn.Info(ctx); err != nil || info.IsPrimary {
-			return err
-		}
-		return conn.DisconnectClients(ctx)
-	}
+	var handled time.Time
 	for {
 		v, changed := a.board.watch()
-		since, owed := a.clients.owed()
 		var again <-chan time.Time
 		switch {
-		case !owed:
-		case v.IsPrimary && !v.HandingOver:
-			a.clients.settle()
-		case a.routeMoved(ctx, v.RunID) && a.withServer(ctx, disconnect) == nil:
-			a.clients.settle()
+		case v.IsPrimary || v.demoted.Equal(handled):
+		case a.routeMoved(ctx, v.RunID) && a.disconnectBetweenRoleChanges(ctx) == nil:
+			handled = v.demoted
 			if sleep(ctx, routeSpread) {
-				_ = a.withServer(ctx, disconnect) // For clients on nodes that got the route later.
+				_ = a.disconnectBetweenRoleChanges(ctx) // For clients on nodes that got the route later.
 			}
 			continue
-		case time.Since(since) < routeHurry:
+		case time.Since(v.demoted) < routeHurry:
 			again = time.After(busyPoll)
 		default:
 			again = time.After(time.Second)
@@ -82,6 +42,34 @@ func (a *agent) moveClients(ctx context.Context) {
 		case <-again:
 		}
 	}
+}
+
+// reroute disconnects the clients of a server that is handing over, if the route moves in time.
+func (a *agent) reroute(ctx context.Context) {
+	limited, cancel := context.WithTimeout(ctx, handover.RouteLimit)
+	defer cancel()
+	for runID := a.refresh(limited).RunID; !a.routeMoved(limited, runID); {
+		if !sleep(limited, busyPoll) {
+			return
+		}
+	}
+	_ = a.withServer(ctx, disconnectUnlessPrimary) // If it fails, moveClients is next.
+}
+
+// disconnectBetweenRoleChanges spares the connections that a handover or a stop depends on.
+func (a *agent) disconnectBetweenRoleChanges(ctx context.Context) error {
+	if !a.roleChange.TryLock() {
+		return errRoleChanging
+	}
+	defer a.roleChange.Unlock()
+	return a.withServer(ctx, disconnectUnlessPrimary)
+}
+
+func disconnectUnlessPrimary(ctx context.Context, conn *redis.Conn) error {
+	if info, err := conn.Info(ctx); err != nil || info.IsPrimary {
+		return err
+	}
+	return conn.DisconnectClients(ctx)
 }
 
 // routeMoved asks the Service twice, as it may briefly lead to both servers.

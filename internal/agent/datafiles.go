@@ -77,20 +77,22 @@ func (f dataFiles) all() []string {
 	return slices.Concat(f.snapshots(), f.logEntries(), glob(f.dir, recordName))
 }
 
-// newest returns the path that was written last. For a manifest, the files that it lists count.
-func newest(paths []string) string {
-	written := func(path string) (last time.Time) {
-		for _, part := range glob(filepath.Dir(path), strings.TrimSuffix(filepath.Base(path), ".manifest")+"*") {
-			if stat, err := os.Stat(part); err == nil && stat.ModTime().After(last) {
-				last = stat.ModTime()
-			}
+// lastWritten returns when a file last changed. For a manifest, the files that it lists count.
+func lastWritten(path string) (last time.Time) {
+	for _, part := range glob(filepath.Dir(path), strings.TrimSuffix(filepath.Base(path), ".manifest")+"*") {
+		isPart := part == path || strings.HasSuffix(path, ".manifest")
+		if stat, err := os.Stat(part); err == nil && isPart && stat.ModTime().After(last) {
+			last = stat.ModTime()
 		}
-		return last
 	}
+	return last
+}
+
+func newest(paths []string) string {
 	if len(paths) == 0 {
 		return ""
 	}
-	return slices.MaxFunc(paths, func(a, b string) int { return written(a).Compare(written(b)) })
+	return slices.MaxFunc(paths, func(a, b string) int { return lastWritten(a).Compare(lastWritten(b)) })
 }
 
 // locate returns the directives under which the server will load the data that is on the volume. Redis looks under
@@ -101,13 +103,14 @@ func (f dataFiles) locate(past record) (redisconf.Config, error) {
 	if snapshot != "" {
 		names.Add("dbfilename", filepath.Base(snapshot))
 	}
+	logIsLatest := log != "" && (snapshot == "" || lastWritten(log).After(lastWritten(snapshot)))
 	if !f.aofOn {
-		if log != "" && snapshot == "" && (past.AOF || past.Format == 0) {
-			return nil, unreadableError("appendonly is off, and the data is only in an AOF: turn it on again")
+		if logIsLatest && (past.AOF || past.Format == 0) {
+			return nil, unreadableError("appendonly is off, and the latest data is only in an AOF: turn it on again")
 		}
 		return names, nil
 	}
-	if log != "" && past.Format != 0 && !past.AOF && snapshot != "" { // The last run did not write to this AOF.
+	if log != "" && past.Format != 0 && !past.AOF && !logIsLatest { // The last run did not write to this AOF.
 		if _, err := f.setAside(f.logEntries()); err != nil {
 			return nil, err
 		}

@@ -24,6 +24,8 @@ type dataWatcher struct {
 	*agent
 	tracker  *tracker
 	recorded record
+	// unwritten holds the latest record until it is written. A slow disk must not make the server look frozen.
+	unwritten chan record
 	// recordedAt is the last attempt, so that a full disk is not tried on every look.
 	recordedAt time.Time
 	linkedAt   time.Time
@@ -41,9 +43,6 @@ func (w *dataWatcher) look(ctx context.Context, conn *redis.Conn) (func(*view), 
 		held := w.tracker.copy
 		return func(v *view) { v.State, v.ready, v.Copy = agentapi.Loading, false, held }, nil
 	}
-	if previous.IsPrimary && !info.IsPrimary {
-		w.clients.owe()
-	}
 	if info.LinkUp {
 		w.learnLineage(ctx, info.Follows)
 	}
@@ -59,6 +58,9 @@ func (w *dataWatcher) look(ctx context.Context, conn *redis.Conn) (func(*view), 
 		v.RunID, v.ReplID, v.IsPrimary = info.RunID, info.ReplID, info.IsPrimary
 		if info.Offset != previous.Offset || info.Follows != previous.Follows {
 			v.lastProgress, v.PrimarySilent = time.Now(), false
+		}
+		if previous.IsPrimary && !info.IsPrimary {
+			v.demoted = time.Now()
 		}
 		if !info.Parked() {
 			v.parkedSince = time.Time{}
@@ -91,15 +93,31 @@ func (w *dataWatcher) keepRecord() {
 	next, current := w.tracker.record()
 	last := w.recorded
 	changed := next.Copy.Lineage.Head() != last.Copy.Lineage.Head() || next.WasPrimary != last.WasPrimary ||
-		next.HadPeers != last.HadPeers || next.AOF != last.AOF || next.Engine != last.Engine
+		next.HadPeers != last.HadPeers || next.AOF != last.AOF || next.Engine != last.Engine ||
+		next.aofBaseSize != last.aofBaseSize
 	progressed := next.Copy.Offset != last.Copy.Offset || next.Copy.Keys != last.Copy.Keys
 	if current && (changed || progressed && time.Since(w.recordedAt) > recordInterval) {
-		w.write(next)
+		w.recorded, w.recordedAt = next, time.Now()
+		select {
+		case <-w.unwritten:
+		default:
+		}
+		w.unwritten <- next
+	}
+}
+
+func (w *dataWatcher) writeRecords(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case r := <-w.unwritten:
+			w.write(r)
+		}
 	}
 }
 
 func (w *dataWatcher) write(r record) {
-	w.recorded, w.recordedAt = r, time.Now()
 	if err := w.files().writeRecord(r); err != nil {
 		w.log.Error("Cannot write the history file", "error", err)
 	}
@@ -113,13 +131,13 @@ func (w *dataWatcher) exited(cleanly bool) {
 }
 
 func (w *dataWatcher) attend(ctx context.Context) {
-	if w.Pod.Mode == agentapi.Standalone {
-		return
-	}
 	var duties sync.WaitGroup
-	duties.Go(func() { w.enlist(ctx) })
-	duties.Go(func() { w.rejoin(ctx) })
-	duties.Go(func() { w.moveClients(ctx) })
-	duties.Go(func() { w.witness(ctx) })
+	duties.Go(func() { w.writeRecords(ctx) })
+	if w.Pod.Mode == agentapi.Replication {
+		duties.Go(func() { w.enlist(ctx) })
+		duties.Go(func() { w.rejoin(ctx) })
+		duties.Go(func() { w.moveClients(ctx) })
+		duties.Go(func() { w.witness(ctx) })
+	}
 	duties.Wait()
 }

@@ -106,13 +106,7 @@ func (a *agent) startHandover(ctx context.Context, v view, request agentapi.Requ
 	a.board.update(func(v *view) { v.HandingOver = true })
 	go func() {
 		defer a.roleChange.Unlock()
-		err := a.handOver(ctx, request.Targets)
-		a.board.update(func(v *view) {
-			v.HandingOver = false
-			if err != nil {
-				v.HandoverError, v.handoverFailed = err.Error(), time.Now()
-			}
-		})
+		_ = a.handOver(ctx, request.Targets) // The status carries the error.
 	}()
 	return nil
 }

@@ -20,7 +20,7 @@ func (a *agent) enlist(ctx context.Context) {
 		v, changed := a.board.watch()
 		var again <-chan time.Time
 		if v.State == agentapi.Up && (v.IsPrimary || v.info.LinkUp) {
-			if a.armFence(ctx, v.info) == nil && a.withServer(ctx, a.liftGuards) == nil {
+			if a.becomePromotable(ctx, v.info) == nil {
 				a.log.Info("The server has a role", "primary", v.IsPrimary)
 				a.refresh(ctx)
 				return
@@ -34,6 +34,17 @@ func (a *agent) enlist(ctx context.Context) {
 		case <-again:
 		}
 	}
+}
+
+func (a *agent) becomePromotable(ctx context.Context, own redis.Info) error {
+	if !a.roleChange.TryLock() { // A stop lowers the priority and the primary's fence for good.
+		return errRoleChanging
+	}
+	defer a.roleChange.Unlock()
+	if err := a.armFence(ctx, own); err != nil {
+		return err
+	}
+	return a.withServer(ctx, a.liftGuards)
 }
 
 // armFence makes sure that a replica does not become promotable while its primary would go on writing without it.
@@ -56,10 +67,8 @@ func (a *agent) armFence(ctx context.Context, own redis.Info) error {
 }
 
 func (a *agent) liftGuards(ctx context.Context, conn *redis.Conn) error {
-	if !a.roleChange.TryLock() { // A stop has lowered the priority for good.
-		return errors.New("a role change is under way")
-	}
-	defer a.roleChange.Unlock()
+	a.aclChange.Lock()
+	defer a.aclChange.Unlock()
 	err := errors.Join(
 		conn.Grant(ctx, agentapi.SentinelUser, strings.Fields(reassignRights)...),
 		conn.Set(ctx, "replica-serve-stale-data", a.custom.Value("replica-serve-stale-data", "yes")),

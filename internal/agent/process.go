@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -82,23 +84,27 @@ func (a *agent) start(config redisconf.Config) (*process, error) {
 	if err := errors.Join(a.writeACL(a.settings.Load()), renameio.WriteFile(path, []byte(config.String()), 0o600)); err != nil {
 		return nil, err
 	}
-	output, sink := io.Pipe()
-	command := exec.Command(a.program.path, args...) //nolint:noctx // Only a safe stop may end the server.
-	command.Stdout, command.Stderr = sink, sink
-	command.WaitDelay = 20 * time.Millisecond // A child that is saving keeps the pipe open.
-	if err := command.Start(); err != nil {
+	output, sink, err := os.Pipe()
+	if err != nil {
 		return nil, err
 	}
+	command := exec.Command(a.program.path, args...) //nolint:noctx // Only a safe stop may end the server.
+	command.Stdout, command.Stderr = sink, sink
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := errors.Join(command.Start(), sink.Close()); err != nil {
+		return nil, errors.Join(err, output.Close())
+	}
 	p := &process{command: command, exited: make(chan struct{})}
-	go func() {
-		if err := command.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
-			p.err = err
-		}
-		_ = sink.Close()
-	}()
+	var reading sync.WaitGroup
+	reading.Go(func() { p.loadFailure = a.relayLog(output) })
 	go func() {
 		defer close(p.exited)
-		p.loadFailure = a.relayLog(output)
+		p.err = command.Wait()
+		// A child that is still saving would keep the pipe open, and change the files after they are recorded.
+		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
+		_ = output.SetReadDeadline(time.Now().Add(answerLimit))
+		reading.Wait()
+		_ = output.Close()
 	}()
 	return p, nil
 }

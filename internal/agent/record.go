@@ -33,6 +33,8 @@ type record struct {
 	Clean bool `json:"clean,omitempty"`
 	// Sizes holds the length of each AOF part, by which a later start notices a lost tail.
 	Sizes map[string]int64 `json:"sizes,omitempty"`
+	// aofBaseSize changes with each rewrite, after which the old Sizes would read as a lost tail.
+	aofBaseSize int64
 }
 
 func (f dataFiles) readRecord() (record, error) {

@@ -111,6 +111,11 @@ func (a *agent) followSettings(ctx context.Context) {
 }
 
 func (a *agent) applySettings(ctx context.Context, conn *redis.Conn) error {
+	a.aclChange.Lock()
+	defer a.aclChange.Unlock()
+	if a.board.read().Stopping { // Reloading would give back the rights that the stop withdraws.
+		return nil
+	}
 	previous := a.settings.Load()
 	next, err := a.readSettings()
 	if err != nil {

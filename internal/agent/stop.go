@@ -40,13 +40,28 @@ func (a *agent) stepDown(ctx context.Context) {
 	_ = a.withServer(ctx, func(ctx context.Context, conn *redis.Conn) error {
 		return conn.Set(ctx, "replica-priority", "0") // Without it, a handover to this server is merely wasted.
 	})
-	for v := a.refresh(ctx); v.IsPrimary; v = a.refresh(ctx) {
-		err := a.handOver(ctx, nil)
-		if errors.Is(err, handover.ErrNoTarget) && !a.expectsSuccessor(ctx, v.info) || err != nil && !sleep(ctx, 4*busyPoll) {
+	for a.refresh(ctx).IsPrimary || a.promotedBeforeWithdrawing(ctx) {
+		err := handover.ErrNoTarget
+		if len(a.board.read().info.Replicas) > 0 {
+			err = a.handOver(ctx, nil)
+		}
+		if errors.Is(err, handover.ErrNoTarget) && !a.expectsSuccessor(ctx, a.board.read().info) || err != nil && !sleep(ctx, 4*busyPoll) {
 			a.log.Info("Stopping as primary", "reason", err)
 			return
 		}
 	}
+}
+
+// promotedBeforeWithdrawing takes from others the right to change the role of this stopping replica, as they may have
+// chosen it a moment ago. It reports whether one of them was quicker.
+func (a *agent) promotedBeforeWithdrawing(ctx context.Context) bool {
+	a.aclChange.Lock()
+	defer a.aclChange.Unlock()
+	_ = a.withServer(ctx, func(ctx context.Context, conn *redis.Conn) error {
+		return errors.Join(conn.Grant(ctx, agentapi.OperatorUser, "-replicaof"),
+			conn.Grant(ctx, agentapi.SentinelUser, "-replicaof", "-slaveof"))
+	})
+	return a.refresh(ctx).IsPrimary
 }
 
 // expectsSuccessor reports whether a replica is on its way, or the data would die with this pod and one may yet come.
@@ -60,25 +75,20 @@ func (a *agent) expectsSuccessor(ctx context.Context, info redis.Info) bool {
 
 // handOver runs one handover. The caller holds roleChange.
 func (a *agent) handOver(ctx context.Context, targets []string) error {
-	if len(a.board.read().info.Replicas) == 0 {
-		return handover.ErrNoTarget
-	}
 	a.board.update(func(v *view) { v.HandingOver = true })
-	defer a.board.update(func(v *view) { v.HandingOver = false })
 	began := time.Now()
 	successor, err := handover.Handover{
 		DialPrimary: a.dial,
 		Peers:       a.settings.Load().peers(),
 		Targets:     targets,
-		Reroute: func(ctx context.Context) {
-			moved := a.clients.owe()
-			a.refresh(ctx)
-			select {
-			case <-moved:
-			case <-time.After(handover.RouteLimit):
-			}
-		},
+		Reroute:     a.reroute,
 	}.Run(ctx)
+	a.board.update(func(v *view) {
+		v.HandingOver, v.HandoverError = false, ""
+		if err != nil {
+			v.HandoverError, v.handoverFailed = err.Error(), time.Now()
+		}
+	})
 	if err == nil {
 		a.log.Info("Handed over", "primary", successor, "took", time.Since(began).Round(time.Millisecond))
 	} else if !errors.Is(err, handover.ErrNoTarget) {

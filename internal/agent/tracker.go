@@ -98,7 +98,7 @@ func (t *tracker) reloaded(info redis.Info) history.Copy {
 	case c.Lineage.Contains(info.ReplID): // A snapshot says where it stands.
 		whole := t.past.Clean && info.ReplID == c.Lineage.Head().ID && info.Offset >= c.Offset
 		return history.Copy{Lineage: c.Lineage.Until(info.ReplID), Offset: info.Offset, Complete: c.Complete && whole}
-	case t.past.Clean:
+	case t.past.Clean && info.Keys == c.Keys:
 		return c
 	default:
 		return c.Rewind(c.Offset - c.Lineage.Head().Start)
@@ -108,10 +108,11 @@ func (t *tracker) reloaded(info redis.Info) history.Copy {
 // record describes the copy on disk. It returns false while that is not the copy in memory.
 func (t *tracker) record() (record, bool) {
 	return record{
-		Engine:     t.last.Engine,
-		Copy:       t.copy,
-		WasPrimary: t.last.IsPrimary,
-		HadPeers:   !t.last.IsPrimary || len(t.last.Replicas) > 0,
-		AOF:        t.last.AOF,
+		Engine:      t.last.Engine,
+		Copy:        t.copy,
+		WasPrimary:  t.last.IsPrimary,
+		HadPeers:    !t.last.IsPrimary || len(t.last.Replicas) > 0,
+		AOF:         t.last.AOF,
+		aofBaseSize: t.last.AOFBaseSize,
 	}, t.started() && !t.unsaved
 }

@@ -84,8 +84,9 @@ func (h Handover) Run(ctx context.Context) (redis.Address, error) {
 		return redis.Address{}, err
 	}
 	if err = swap(ctx, primary, target); err == nil {
-		err = errors.Join(primary.Follow(ctx, target.address), announce(ctx, target, hellos))
+		err = primary.Follow(ctx, target.address)
 		repoint(ctx, replicas, target)
+		err = errors.Join(err, announce(ctx, target, hellos))
 		h.Reroute(ctx)
 	}
 	return target.address, errors.Join(err, h.unpause(ctx))
@@ -156,11 +157,16 @@ func swap(ctx context.Context, primary *redis.Conn, target replica) error {
 	}
 	call, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
-	if err := target.conn.Promote(call); err != nil {
-		// The target may be primary although its answer was lost. Stay parked; the operator looks at both.
-		return fmt.Errorf("promoting %s: %w", target.address, err)
+	err := target.conn.Promote(call)
+	if err == nil {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("promoting %s: %w", target.address, err)
+	if redis.IsReply(err) {
+		return errors.Join(err, primary.Promote(ctx))
+	}
+	// The target may be primary although its answer was lost. Stay parked; the operator looks at both.
+	return err
 }
 
 // catchUp waits until the target has everything that the primary has now.

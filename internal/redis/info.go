@@ -32,6 +32,8 @@ type Info struct {
 
 	AOF          bool
 	AOFRewriting bool
+	// AOFBaseSize is the size of the AOF after the last start or rewrite.
+	AOFBaseSize int64
 }
 
 // Replica is a primary's view of one of its replicas.
@@ -119,6 +121,7 @@ func parseInfo(text string) (Info, error) {
 		Syncing:        f["master_sync_in_progress"] == "1",
 		Priority:       f.int("slave_priority"),
 		AOF:            f["aof_enabled"] == "1",
+		AOFBaseSize:    f.int64("aof_base_size"),
 		AOFRewriting:   f["aof_rewrite_in_progress"] == "1" || f["aof_rewrite_scheduled"] == "1",
 	}
 	for i := range f.int("connected_slaves") {

@@ -39,8 +39,12 @@ func ParseACL(source, text string) (ACL, error) {
 
 func (a *ACL) declare(origin string, words []string) error {
 	switch {
-	case len(words) == 0:
+	case len(words) == 0 || words[0] == "":
 		return fmt.Errorf("%s: the user has no name", origin)
+	case strings.ContainsAny(words[0], blanks):
+		return fmt.Errorf("%s: a user name cannot hold a space", origin)
+	case slices.Contains(words, "#"):
+		return fmt.Errorf("%s: %w", origin, errComment)
 	case strings.HasPrefix(words[0], InternalUserPrefix):
 		return fmt.Errorf("%s: user names that start with %s are reserved", origin, InternalUserPrefix)
 	case a.Has(words[0]):

@@ -21,7 +21,6 @@ type Custom struct {
 // reserved maps each directive that users cannot set to the reason.
 var reserved = map[string]string{
 	"replicaof":           "the operator assigns roles",
-	"slaveof":             "the operator assigns roles",
 	"port":                "Services and probes depend on the port",
 	"tls-port":            "use spec.TLS",
 	"dir":                 "the data must be on the data volume",
@@ -31,16 +30,15 @@ var reserved = map[string]string{
 	"cluster-enabled":     "the kind of resource decides this",
 	"cluster-config-file": "the operator keeps track of this file",
 	"replica-read-only":   "writes to a replica are lost",
-	"slave-read-only":     "writes to a replica are lost",
 }
 
 // superseded holds directives that say how servers log in to each other, which they do as internal users.
-var superseded = setOf("masterauth", "masteruser", "primaryauth", "primaryuser", "sentinel auth-pass",
+var superseded = setOf("masterauth", "masteruser", "sentinel auth-pass",
 	"sentinel auth-user", "sentinel sentinel-pass", "sentinel sentinel-user")
 
 // managementCommands cannot be renamed, because the operator, the agent or replication sends them.
-var managementCommands = setOf("acl", "auth", "client", "cluster", "config", "hello", "info", "ping", "psync",
-	"publish", "pubsub", "replconf", "replicaof", "sentinel", "shutdown", "slaveof", "subscribe")
+var managementCommands = setOf("acl", "auth", "client", "cluster", "config", "exec", "hello", "info", "multi", "ping",
+	"psync", "publish", "pubsub", "replconf", "replicaof", "sentinel", "shutdown", "slaveof", "subscribe")
 
 var groupOptions = setOf("down-after-milliseconds", "failover-timeout", "parallel-syncs", "master-reboot-down-after-period")
 
@@ -56,10 +54,16 @@ func Sort(config Config, fixed map[string]string) (Custom, error) {
 }
 
 func (c *Custom) take(d Directive, fixed map[string]string) error {
+	if !namePattern.MatchString(d.Name) {
+		return fmt.Errorf("%s: %w", d.Origin, errNoName)
+	}
 	if len(d.Args) == 0 {
 		return fmt.Errorf("%s: the directive has no value", d.Origin)
 	}
 	first := strings.ToLower(d.Args[0])
+	if d.Name == "sentinel" {
+		first = canonical(first)
+	}
 	switch reason, isReserved := reserved[d.Name]; {
 	case isReserved:
 		if value, ok := fixed[d.Name]; !ok || value != first {
@@ -68,6 +72,8 @@ func (c *Custom) take(d Directive, fixed map[string]string) error {
 	case superseded[d.Name] || superseded[d.Name+" "+first]:
 	case d.Name == "rename-command" && managementCommands[first]:
 		return fmt.Errorf("%s: %s cannot be renamed, as failover depends on it; deny it in spec.acl instead", d.Origin, first)
+	case d.Name == "requirepass" && len(d.Args) > 1:
+		return fmt.Errorf("%s: a password with spaces needs quotes", d.Origin)
 	case d.Name == "requirepass":
 		c.Password = d.Args[0]
 	case d.Name == "user":

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"strconv"
 	"strings"
 )
 
 // Directive is one line of a config file.
 type Directive struct {
-	// Name is in lower case.
+	// Name is in lower case, and of its aliases the one that says replica, which every engine knows.
 	Name string
 	Args []string
 	// Origin says where a user wrote the directive, for messages.
@@ -27,18 +28,33 @@ func Parse(source, text string) (Config, error) {
 	var config Config
 	for origin, line := range contentLines(source, text) {
 		words, err := splitWords(line)
+		if err == nil && !namePattern.MatchString(words[0]) {
+			err = errNoName
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", origin, err)
 		}
-		config = append(config, Directive{Name: strings.ToLower(words[0]), Args: words[1:], Origin: origin})
+		config = append(config, Directive{Name: canonical(words[0]), Args: words[1:], Origin: origin})
 	}
 	return config, nil
 }
 
+var (
+	namePattern = regexp.MustCompile(`^\w[\w.-]*$`)
+	errNoName   = errors.New(`expected a name and its value with a space between, as in "maxmemory 1gb", in UTF-8`)
+
+	olderWords = strings.NewReplacer("slave", "replica", "primaryauth", "masterauth", "primaryuser", "masteruser",
+		"primary-reboot", "master-reboot")
+)
+
+func canonical(name string) string { return olderWords.Replace(strings.ToLower(name)) }
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // contentLines yields the origin and trimmed text of each line that is neither blank nor a comment.
 func contentLines(source, text string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+		for i, line := range strings.Split(lineEnds.Replace(strings.TrimPrefix(text, "\ufeff")), "\n") {
 			line = strings.TrimSpace(line)
 			if line != "" && line[0] != '#' && !yield(fmt.Sprintf("%s line %d", source, i+1), line) {
 				return
@@ -53,8 +69,11 @@ var listValued = setOf("save", "bind", "client-output-buffer-limit", "oom-score-
 
 // ParseSetting reads "name value" as CONFIG SET would take it: the value is everything after the name.
 func ParseSetting(origin, item string) Directive {
-	name, value, _ := strings.Cut(strings.TrimSpace(item), " ")
-	name, value = strings.ToLower(name), strings.TrimSpace(value)
+	name, value := strings.TrimSpace(item), ""
+	if end := strings.IndexAny(name, blanks); end >= 0 {
+		name, value = name[:end], strings.TrimSpace(name[end:])
+	}
+	name = canonical(name)
 	args := []string{value}
 	switch {
 	case value == `""` || value == `''`:
@@ -65,7 +84,12 @@ func ParseSetting(origin, item string) Directive {
 	return Directive{Name: name, Args: args, Origin: origin}
 }
 
-const blanks = " \t\r"
+const blanks = " \t"
+
+var errComment = errors.New("a comment must be on a line of its own")
+
+// takesAnyText holds the directives in which a later word may start with #, such as a password or its hash.
+var takesAnyText = setOf("user", "sentinel", "rename-command", "loadmodule")
 
 func splitWords(line string) ([]string, error) {
 	var words []string
@@ -81,8 +105,8 @@ func splitWords(line string) ([]string, error) {
 				return nil, err
 			}
 			word, rest = word+quoted, after
-		} else if word == "#" && len(words) > 1 {
-			return nil, errors.New("a comment must be on a line of its own")
+		} else if len(words) > 1 && (word == "#" || word[0] == '#' && !takesAnyText[strings.ToLower(words[0])]) {
+			return nil, errComment
 		}
 		words, line = append(words, word), strings.TrimLeft(rest, blanks)
 	}

@@ -1,0 +1,109 @@
+package agent_test
+
+import (
+	"slices"
+	"syscall"
+	"testing"
+
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/redis"
+	"github.com/redis-operator/redis-operator/internal/redistest"
+)
+
+// reroute waits until one of the pods is primary, and moves the route there as the operator would.
+func (g *group) reroute(pods ...*pod) *pod {
+	g.t.Helper()
+	var found int
+	redistest.Eventually(g.t, "there is a new primary", func() error {
+		found = slices.IndexFunc(pods, func(p *pod) bool { return p.status().IsPrimary })
+		return redistest.Expect(found >= 0, "none", nil)
+	})
+	g.routeTo(pods[found])
+	return pods[found]
+}
+
+func (p *pod) awaitHandover() agentapi.Status {
+	p.t.Helper()
+	return p.await("has ended the handover", func(s agentapi.Status) bool { return s.State == agentapi.Up && !s.HandingOver })
+}
+
+func TestHandoverLosesNothing(t *testing.T) {
+	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
+		g := newGroup(t, build, inMemory)
+		pods := g.form(3)
+		g.publish(pods...)
+		writer := redistest.Write(t, g.routed)
+
+		redistest.Must(t, pods[0].post(agentapi.PathHandover, pods[2]))
+		g.reroute(pods[2])
+		equal(t, "handover error", pods[0].awaitHandover().HandoverError, "")
+		pods[0].awaitReplicaOf(pods[2])
+		pods[1].awaitReplicaOf(pods[2])
+		equal(t, "full syncs", pods[2].client.InfoMap(t.Context(), "stats").Item("Stats", "sync_full"), "0")
+		writer.AwaitProgress()
+
+		pods[2].terminate()
+		last := g.reroute(pods[:2]...)
+		redistest.Must(t, pods[2].awaitExit())
+		writer.AwaitProgress()
+		writer.Verify(last.client)
+	})
+}
+
+func TestHandoverToFrozenTargetFails(t *testing.T) {
+	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
+		g := newGroup(t, build, inMemory)
+		pods := g.form(3)
+		writer := redistest.Write(t, g.routed)
+		pods[1].signal(syscall.SIGSTOP)
+
+		redistest.Must(t, pods[0].post(agentapi.PathHandover, pods[1]))
+		if status := pods[0].awaitHandover(); !status.IsPrimary || status.HandoverError == "" {
+			t.Fatalf("got %+v, want a primary with a handover error", status)
+		}
+		redistest.Refused(t, pods[0].post(agentapi.PathHandover, pods[2]), "no state to hand over")
+		pods[1].signal(syscall.SIGCONT)
+		pods[1].awaitReplicaOf(pods[0])
+		writer.AwaitProgress()
+		writer.Verify(pods[0].client)
+	})
+}
+
+func TestClientsAreDisconnectedOnceTheRouteHasMoved(t *testing.T) {
+	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
+		g := newGroup(t, build, inMemory)
+		pods := g.form(2)
+		client := redistest.Dial(t, pods[0].address, g.user)
+		redistest.Must(t, client.Ping(t.Context()))
+
+		redistest.Must(t, pods[0].post(agentapi.PathHandover))
+		equal(t, "still primary", pods[0].awaitHandover().IsPrimary, false)
+		redistest.Must(t, client.Ping(t.Context()))
+
+		g.reroute(pods[1])
+		redistest.Eventually(t, "the client is disconnected", func() error {
+			return redistest.Expect(client.Ping(t.Context()) != nil, "an answer", nil)
+		})
+	})
+}
+
+func TestPairKeepsWritingWhenOneStops(t *testing.T) {
+	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
+		g := newGroup(t, build, inMemory)
+		pods := g.form(2)
+		g.publish(pods...)
+		writer := redistest.Write(t, g.routed)
+
+		pods[1].stop()
+		pods[0].awaitInfo("is alone", func(i redis.Info) bool { return len(i.Replicas) == 0 })
+		writer.AwaitProgress()
+
+		// With no volume, the primary waits for its replica to come back and rejoin.
+		pods[0].terminate()
+		pods[1].start()
+		g.reroute(pods[1])
+		redistest.Must(t, pods[0].awaitExit())
+		writer.AwaitProgress()
+		writer.Verify(pods[1].client)
+	})
+}
