@@ -1,0 +1,7 @@
+apiVersion: v2
+name: redis-operator
+description: The Redis operator for Kubernetes that does not lose your data
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+keywords: [redis, valkey, sentinel, operator]

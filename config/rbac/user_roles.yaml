@@ -1,0 +1,28 @@
+# Extend the built-in view, edit and admin roles to the four kinds.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: redis-operator.redis-operator.view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [redis.redis.opstreelabs.in]
+    resources:
+      [redis, redisclusters, redisreplications, redissentinels,
+       redis/status, redisclusters/status, redisreplications/status, redissentinels/status,
+       redisclusters/scale, redisreplications/scale, redissentinels/scale]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: redis-operator.redis-operator.edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [redis.redis.opstreelabs.in]
+    resources: [redis, redisclusters, redisreplications, redissentinels]
+    verbs: [create, update, patch, delete, deletecollection]
+  - apiGroups: [redis.redis.opstreelabs.in]
+    resources: [redisclusters/scale, redisreplications/scale, redissentinels/scale]
+    verbs: [update, patch]

@@ -1,0 +1,15 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - manifests.yaml # generated from the markers in api/
+  - service.yaml
+configurations:
+  - kustomizeconfig.yaml
+patches:
+  - target: {group: admissionregistration.k8s.io}
+    patch: '[{op: replace, path: /metadata/name, value: redis-operator.redis-operator}]'
+replacements:
+  - source: {kind: Service, fieldPath: metadata.name}
+    targets:
+      - select: {group: admissionregistration.k8s.io}
+        fieldPaths: [webhooks.*.clientConfig.service.name]

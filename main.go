@@ -1,0 +1,128 @@
+// The operator runs Redis, RedisReplication, RedisSentinel and RedisCluster resources.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/discovery"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/controllers"
+	"github.com/redis-operator/redis-operator/internal/crdcheck"
+	"github.com/redis-operator/redis-operator/internal/options"
+	"github.com/redis-operator/redis-operator/internal/webhookcert"
+)
+
+func main() {
+	opts, err := options.Parse(os.Args[1:], os.Getenv, os.Stdout)
+	if errors.Is(err, flag.ErrHelp) {
+		return
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
+
+	log := zap.New(zap.UseFlagOptions(&opts.Log))
+	ctrl.SetLogger(log)
+	klog.SetLoggerWithOptions(log, klog.ContextualLogger(true))
+	if len(opts.Ignored) > 0 {
+		log.Info("Ignoring settings of the Opstree operator that have no meaning here", "settings", opts.Ignored)
+	}
+
+	if err := run(ctrl.SetupSignalHandler(), opts); err != nil {
+		// Plain text, because this line becomes the pod's termination message.
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, opts options.Options) error {
+	config, err := ctrl.GetConfig()
+	if err != nil {
+		return fmt.Errorf("finding the cluster: %w", err)
+	}
+	config = opts.LimitClient(config)
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta2.AddToScheme(scheme)); err != nil {
+		return err
+	}
+
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	if err := crdcheck.Wait(ctx, server.RESTClient(), scheme, v1beta2.GroupVersion); err != nil {
+		return err
+	}
+	groups, err := server.ServerGroupsWithContext(ctx)
+	if err != nil {
+		return fmt.Errorf("listing API groups: %w", err)
+	}
+
+	mgr, err := newManager(config, scheme, opts)
+	if err != nil {
+		return fmt.Errorf("setting up the manager: %w", err)
+	}
+	err = controllers.Setup(mgr, controllers.Options{
+		AgentImage:              opts.AgentImage,
+		DNSDomain:               opts.DNSDomain,
+		ClaimTemplateName:       opts.ClaimTemplateName,
+		MaxConcurrentReconciles: opts.MaxConcurrentReconciles,
+		PlatformAssignsIDs: slices.ContainsFunc(groups.Groups, func(group metav1.APIGroup) bool {
+			return group.Name == "security.openshift.io"
+		}),
+	})
+	if err != nil {
+		return fmt.Errorf("setting up the controllers: %w", err)
+	}
+	return mgr.Start(ctx)
+}
+
+// newManager returns a manager with its probes and webhooks in place.
+func newManager(config *rest.Config, scheme *runtime.Scheme, opts options.Options) (ctrl.Manager, error) {
+	managerOptions, err := opts.Manager(config, controllers.CacheOptions(opts.WatchNamespaces))
+	if err != nil {
+		return nil, err
+	}
+	managerOptions.Scheme = scheme
+
+	var keeper *webhookcert.Keeper
+	if opts.Webhooks.Enabled && opts.Webhooks.CertSecret != "" {
+		keeper = webhookcert.NewKeeper(opts.Namespace, opts.Webhooks.CertSecret, opts.Webhooks.Configuration)
+		managerOptions.WebhookServer = keeper.Server(webhook.Options{})
+	}
+	mgr, err := ctrl.NewManager(config, managerOptions)
+	if err != nil {
+		return nil, err
+	}
+
+	ready := healthz.Ping
+	if opts.Webhooks.Enabled {
+		if err := v1beta2.SetupWebhooks(mgr); err != nil {
+			return nil, err
+		}
+		ready = mgr.GetWebhookServer().StartedChecker()
+	}
+	if keeper != nil {
+		if err := keeper.Setup(mgr, managerOptions.Cache.HTTPClient); err != nil {
+			return nil, err
+		}
+		ready = keeper.Ready(ready)
+	}
+	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("serving", ready))
+}

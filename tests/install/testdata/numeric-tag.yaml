@@ -1,0 +1,1 @@
+redisOperator: {imageTag: 20260101}
