@@ -3,11 +3,12 @@ package k8sutils
 import (
 	"context"
 	"fmt"
-	"maps"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/conversion"
 	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
@@ -16,10 +17,14 @@ import (
 // FieldManager is the operator's name in managedFields and events.
 const FieldManager = "redis-operator"
 
-// comparison is Kubernetes' semantic equality, in which a number that we leave at zero matches the server's default.
+// comparison is Kubernetes' semantic equality, in which a number or time that we leave at zero matches the server's.
 var comparison = func() conversion.Equalities {
-	equalities := conversion.EqualitiesOrDie(func(desired, live int32) bool { return desired == 0 || desired == live })
-	maps.Copy(equalities.Equalities, equality.Semantic.Equalities)
+	equalities := equality.Semantic.Copy()
+	utilruntime.Must(equalities.AddFuncs(
+		func(desired, live int32) bool { return desired == 0 || desired == live },
+		func(desired, live int64) bool { return desired == 0 || desired == live },
+		func(desired, live metav1.Time) bool { return desired.IsZero() || desired.Equal(&live) },
+	))
 	return equalities
 }()
 
