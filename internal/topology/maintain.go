@@ -20,6 +20,7 @@ func (g Group) maintain(plan *Plan, primary Member) {
 		g.handOver(plan, primary, requested)
 	case primary.Surplus:
 		g.handOver(plan, primary, successors)
+		g.restartBroken(plan) // The only successor may be waiting for a reverted spec.
 	case g.some(func(m Member) bool { return m.Surplus }):
 		plan.report(ScalingIn, "Removing %s", list(g.where(func(m Member) bool { return m.Surplus })))
 	default:
@@ -106,6 +107,11 @@ func Gate(members []Member, serving func(Member) bool, last string) (Member, boo
 // group that is down.
 func (g Group) maintainWithoutPrimary(plan *Plan) {
 	plan.MayShrink = !g.some(func(m Member) bool { return m.Surplus && !m.holdsNothing() })
+	g.restartBroken(plan)
+}
+
+// restartBroken gives the new spec to the members whose servers cannot run with the old one.
+func (g Group) restartBroken(plan *Plan) {
 	broken := func(m Member) bool { return m.Stuck || m.State == Unreadable }
 	for _, m := range g.where(func(m Member) bool { return broken(m) && m.Outdated && !m.Leaving }) {
 		plan.do(Restart, m.Name)
