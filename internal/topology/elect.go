@@ -85,8 +85,9 @@ func (g Group) awaitBetter(plan *Plan, chosen Member) bool {
 			// This is a failover. What the replicas did not receive is the cost of asynchronous replication.
 			return m.State == Busy
 		case m.State == Unreadable:
+			// Its offset is only a lower bound, so the era's writer may hold more whatever that says.
 			sameEra := m.Copy.Lineage.Head().ID == chosen.Copy.Lineage.Head().ID
-			return !supersedes(chosen.Copy, m.Copy) || sameEra && m.Copy.Offset > chosen.Copy.Offset
+			return !supersedes(chosen.Copy, m.Copy) || sameEra && (m.Copy.Complete || m.Copy.Offset > chosen.Copy.Offset)
 		case m.Name == last.Name || !g.behind(m) || g.behind(chosen):
 			return true
 		default:
