@@ -92,7 +92,8 @@ func (g Group) awaitBetter(plan *Plan, chosen Member) bool {
 			return true
 		default:
 			// A replica that is running unseen may have rejoined and confirmed a write since it was found behind.
-			return m.mayBeWriting() && !chosen.Copy.Complete
+			// And one that was behind the primary may still be ahead of a copy that was reloaded.
+			return !chosen.Copy.Complete && (m.mayBeWriting() || !chosen.Copy.Live)
 		}
 	})
 	g.await(plan, awaited, chosen.Name)
