@@ -23,6 +23,7 @@ func Decide(g Group) Plan {
 		g.followHandover(&plan, primary)
 	case settled && g.doubt(primary) != "":
 		plan.Unroute = true
+		g.await(&plan, g.where(func(m Member) bool { return m.State == Unreadable }), "")
 		plan.report(BetterCopyMayExist, "%s is a primary, but %s replaced it and does not answer. %s",
 			primary.Name, g.doubt(primary), forceHint)
 	case settled:

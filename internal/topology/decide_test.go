@@ -166,6 +166,8 @@ func TestStalls(t *testing.T) {
 		"the only copy is unreadable":     given(2, unreadable("0", "a0", 100), empty("1")).then("unroute, DataUnreadable"),
 		"the writer's copy is unreadable": given(2, unreadable("0", "a0", 50), complete("0"), reloaded("1", "a0", 90)).then("unroute, DataUnreadable"),
 
+		"the replacement is unreadable": given(2, unreadable("1", "a0 b1", 5), replaced).then("unroute, DataUnreadable"),
+
 		"a downgraded replica": given(3, empty("2"), runs("01", 4), runs("2", 2)).then("route 0, IncompatibleImage"),
 		"a failed handover":    given(2, outdated("0"), each("0", func(m *Member) { m.HandoverError = "no" })).then("route 0, HandoverFailed"),
 		"the only copy":        given(1, outdated("0")).then("route 0, RestartWouldLoseData"),
