@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/engine"
+	"github.com/redis-operator/redis-operator/internal/history"
 )
 
 // summary shows a plan's actions, then where clients go, then its reason.
@@ -171,6 +172,21 @@ func TestStalls(t *testing.T) {
 		"a downgraded replica": given(3, empty("2"), runs("01", 4), runs("2", 2)).then("route 0, IncompatibleImage"),
 		"a failed handover":    given(2, outdated("0"), each("0", func(m *Member) { m.HandoverError = "no" })).then("route 0, HandoverFailed"),
 		"the only copy":        given(1, outdated("0")).then("route 0, RestartWouldLoseData"),
+	}, true)
+}
+
+func TestSecondPrimaryIsOverwrittenOnlyIfItCannotHaveWritten(t *testing.T) {
+	second := func(acking ...string) change {
+		return each("2", func(m *Member) {
+			m.IsPrimary, m.Follows, m.LinkUp, m.Acking = true, "", false, acking
+			m.Copy.Lineage = m.Copy.Lineage.Extend(history.Era{ID: "b", Writer: "2", Start: 100, ParentEnd: 100})
+		})
+	}
+	wrote := each("2", func(m *Member) { m.Copy.Offset++ })
+	decide(t, map[string]decision{"fenced": given(3, second()).then("attach 2, route 0, Syncing")}, false)
+	decide(t, map[string]decision{
+		"it has written":   given(3, second(), wrote).then("detach 2, route 0, DataDiverged"),
+		"it has a replica": given(3, second("1")).then("detach 2, route 0, DataDiverged"),
 	}, true)
 }
 
