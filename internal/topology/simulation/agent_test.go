@@ -142,6 +142,7 @@ func (w *world) continueHandover(p *pod) {
 		w.log("%s promotes %s", p, target)
 		w.checkHandover(p, target)
 		w.promote(target)
+		target.outvoted = p.outvoted
 	case h.stage == repointing:
 		for _, r := range append(h.replicas, p) {
 			if r != target && p.canCall(r) {

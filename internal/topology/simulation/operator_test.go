@@ -140,7 +140,7 @@ func (w *world) act(seen observation, plan topology.Plan, action topology.Action
 	}
 	if action.Verb == topology.Restart {
 		w.log("operator: restart %s", p)
-		w.checkRemoval(seen, p)
+		w.checkRemoval(seen, w.replicas, p)
 		w.deletePod(p)
 		return true
 	}
@@ -210,7 +210,7 @@ func (w *world) directSentinel(action topology.Action, primary *pod) bool {
 
 func (w *world) shrink(seen observation) {
 	w.log("operator: shrink to %d", w.size)
-	w.checkRemoval(seen, w.pods[w.size:]...)
+	w.checkRemoval(seen, w.size, w.pods[w.size:]...)
 	w.replicas = w.size
 	for _, p := range w.pods[w.size:] {
 		w.deletePod(p)

@@ -97,7 +97,7 @@ func (p *pod) reload() dataset {
 	if !p.recorded.Complete && len(p.recorded.writes) <= len(d.writes) {
 		return d
 	}
-	if d.Complete = p.recorded.Complete && p.disk.Complete; d.Complete {
+	if d.Complete = p.recorded.Complete && p.disk.Complete && p.disk.era() == p.recorded.era(); d.Complete {
 		d.vouched = len(d.writes)
 	} else { // A snapshot says where it stands.
 		d.Copy, d.vouched = history.Copy{Lineage: p.disk.Lineage, Offset: p.disk.Offset, Keys: d.Keys}, p.disk.vouched

@@ -55,7 +55,7 @@ func (w *world) checkPromotion(chosen *pod) {
 		if w.accepts(p) && !w.Sentinel {
 			w.fail("P3: %s is promoted while %s takes writes", chosen, p)
 		}
-		live := p.server != nil && !p.unreadable && p.data.Live
+		live := p.server != nil && !p.unreadable && !p.loading() && p.data.Live
 		for _, x := range atStake(p, chosen.data) {
 			// A synced live copy beats a reloaded one and the old primary's tail, unless it was left out on purpose.
 			failover := chosen.data.Live && (!x.unfenced || chosen.heardAt >= x.at)
@@ -71,14 +71,12 @@ func (w *world) checkPromotion(chosen *pod) {
 		}
 	}
 	w.giveUp(chosen)
+	chosen.outvoted = false
 }
 
 func (w *world) checkHandover(from, to *pod) {
 	if len(atStake(from, to.data)) > 0 {
 		w.fail("P1: %s hands over to %s, which lacks writes", from, to)
-	}
-	if from.outvoted {
-		to.outvoted = true
 	}
 }
 
@@ -87,7 +85,8 @@ func (w *world) acceptSentinelsChoice(chosen *pod) {
 	w.giveUp(chosen)
 	for _, p := range w.pods {
 		if p.server != nil {
-			p.outvoted = p != chosen && p.isPrimary
+			// An old primary that Sentinel picks again starts no new era, so it stays the loser of the overlap.
+			p.outvoted = p != chosen && (p.isPrimary || p.handover != nil) || p.isPrimary && p.outvoted
 		}
 	}
 }
@@ -120,13 +119,21 @@ func (w *world) checkWritable(primary *pod) {
 	}
 }
 
-// checkRemoval holds P4 for restarts and scale-ins. No decision can allow for a fault that follows its observation.
-func (w *world) checkRemoval(seen observation, removed ...*pod) {
+// checkRemoval holds P4 for restarts and scale-ins, after which the StatefulSet has this many replicas.
+// No decision can allow for a fault that follows its observation.
+func (w *world) checkRemoval(seen observation, replicas int, removed ...*pod) {
+	// A lone server that was seen empty is restarted. P1 does not cover it: neither a volume nor a member survives.
+	if lone := seen.Members[0]; len(seen.Members) == 1 && !lone.Durable && lone.State == topology.Up && lone.Copy.Keys == 0 {
+		seen.processes[0].forfeited = true
+		for _, x := range seen.processes[0].data.writes {
+			x.expendable = true
+		}
+	}
 	if w.disturbedAt >= seen.began {
 		return
 	}
 	for _, p := range removed {
-		if w.Storage != noVolume && p.ordinal < w.size || !slices.Contains(w.members(), p) {
+		if w.Storage != noVolume && p.ordinal < replicas || !slices.Contains(w.members(), p) {
 			continue
 		}
 		if !slices.ContainsFunc(w.members(), func(other *pod) bool {

@@ -42,6 +42,8 @@ type server struct {
 	ackedAt [maxPods]time.Duration
 	// outvoted means Sentinel has promoted another server while this one was primary.
 	outvoted bool
+	// forfeited means it is being restarted with nothing to keep its writes.
+	forfeited bool
 
 	follows *pod
 	// source is the process at the other end of the link, which may have died unnoticed.
@@ -83,7 +85,8 @@ func (w *world) follow(p, primary *pod) {
 		return
 	}
 	p.closeLink()
-	p.isPrimary, p.outvoted, p.follows, p.roleChangedAt = false, false, primary, w.now
+	p.isPrimary, p.follows, p.roleChangedAt = false, primary, w.now
+	p.outvoted = p.outvoted && p.handover != nil // A handover passes it on.
 }
 
 func (p *pod) closeLink() {
@@ -161,7 +164,7 @@ func (w *world) runClients() {
 func (w *world) write(p *pod) {
 	w.checkWritable(p)
 	d := &p.data
-	x := &write{index: len(d.writes), at: w.now, writer: p, unfenced: p.fence == 0, expendable: p.outvoted}
+	x := &write{index: len(d.writes), at: w.now, writer: p, unfenced: p.fence == 0, expendable: p.outvoted || p.forfeited}
 	w.writes, d.writes = append(w.writes, x), append(d.writes, x)
 	d.Offset, d.Keys, d.vouched = d.Offset+1, d.Keys+1, len(d.writes)
 	w.persist(p)
