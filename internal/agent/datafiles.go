@@ -77,10 +77,11 @@ func (f dataFiles) all() []string {
 	return slices.Concat(f.snapshots(), f.logEntries(), glob(f.dir, recordName))
 }
 
-// lastWritten returns when a file last changed. For a manifest, the files that it lists count.
+// lastWritten returns when a file last changed. For a manifest, only the files that it lists count: Redis 8 writes the
+// manifest again after its last snapshot.
 func lastWritten(path string) (last time.Time) {
 	for _, part := range glob(filepath.Dir(path), strings.TrimSuffix(filepath.Base(path), ".manifest")+"*") {
-		isPart := part == path || strings.HasSuffix(path, ".manifest")
+		isPart := (part == path) != strings.HasSuffix(path, ".manifest")
 		if stat, err := os.Stat(part); err == nil && isPart && stat.ModTime().After(last) {
 			last = stat.ModTime()
 		}

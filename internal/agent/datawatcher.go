@@ -41,6 +41,9 @@ func (w *dataWatcher) look(ctx context.Context, conn *redis.Conn) (func(*view), 
 	w.tracker.observe(info)
 	if info.Loading {
 		held := w.tracker.copy
+		if !w.tracker.started() { // What is at stake, should the load fail.
+			held = w.tracker.past.Copy
+		}
 		return func(v *view) { v.State, v.ready, v.Copy = agentapi.Loading, false, held }, nil
 	}
 	if info.LinkUp {
