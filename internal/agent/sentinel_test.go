@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -125,5 +126,19 @@ func TestHandoverWithSentinels(t *testing.T) {
 		fourth := g.reroute(rest...)
 		awaitNamed(sentinels, fourth)
 		writer.Verify(fourth.client)
+	})
+}
+
+func TestRestartedSentinelFindsThePrimary(t *testing.T) {
+	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
+		g := newGroup(t, build, inMemory)
+		pods, sentinel := g.form(2), g.sentinel("sentinel")
+		sentinel.start()
+		redistest.Refused(t, sentinel.probe(agentapi.PathReady), "503")
+
+		g.publish(pods...)
+		awaitNamed([]*pod{sentinel}, pods[0])
+		sentinel.awaitReady()
+		equal(t, "the password is in the log", strings.Contains(sentinel.log.String(), g.settings.Credentials.Sentinel), false)
 	})
 }
