@@ -203,7 +203,7 @@ func (w *world) injure(e event, p *pod) {
 }
 
 func (w *world) freeze(p *pod, lasts time.Duration) {
-	process, accepted, began := p.server, w.accepts(p), w.now
+	process, accepted, began := p.server, w.accepts(p) && p.visible(), w.now
 	p.frozen = true
 	w.after(lasts, func() {
 		process.frozen = false

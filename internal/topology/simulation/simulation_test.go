@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -20,19 +21,20 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
+	debug.SetGCPercent(800) // The heap is tiny, so the default collects all the time.
 	os.Exit(m.Run())
-}
-
-func TestPlannedWorkLosesNothing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		s, events := drawScenario(t, true)
-		run(t, s, events)
-	})
 }
 
 func TestFaultsKeepThePromises(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, events := drawScenario(t, false)
+		run(t, s, events)
+	})
+}
+
+func TestPlannedWorkLosesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s, events := drawScenario(t, true)
 		run(t, s, events)
 	})
 }
