@@ -140,6 +140,7 @@ func (w *world) act(seen observation, plan topology.Plan, action topology.Action
 	}
 	if action.Verb == topology.Restart {
 		w.log("operator: restart %s", p)
+		w.checkGate(seen, p)
 		w.checkRemoval(seen, w.replicas, p)
 		w.deletePod(p)
 		return true

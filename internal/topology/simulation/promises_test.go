@@ -119,6 +119,15 @@ func (w *world) checkWritable(primary *pod) {
 	}
 }
 
+// checkGate catches a rollout that takes a working replica away while another member is down.
+func (w *world) checkGate(seen observation, p *pod) {
+	linked := slices.ContainsFunc(seen.Members, func(m topology.Member) bool { return m.Name == p.name && m.LinkUp })
+	down := where(w.members(), func(other *pod) bool { return other != p && (other.leaving() || other.server == nil) })
+	if linked && len(down) > 0 && w.disturbedAt < seen.began {
+		w.fail("gate: the operator restarts %s while %v are down", p, down)
+	}
+}
+
 // checkRemoval holds P4 for restarts and scale-ins, after which the StatefulSet has this many replicas.
 // No decision can allow for a fault that follows its observation.
 func (w *world) checkRemoval(seen observation, replicas int, removed ...*pod) {

@@ -25,6 +25,37 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// These take faults so closely timed that a short search does not find them.
+func TestRareSequences(t *testing.T) {
+	const s = time.Second
+	cutOff := event{Kind: partition, Lasts: 12 * s}
+	for name, c := range map[string]struct {
+		setup
+		events []event
+	}{
+		"the old primary returns while the new one is hidden": {
+			setup{Size: 2, Storage: noVolume},
+			[]event{cutOff, {Kind: hide, Pod: 1, After: 8 * s, Lasts: 12 * s}},
+		},
+		"the old primary returns after the new one has restarted": {
+			setup{Size: 2, Storage: appendOnly},
+			[]event{cutOff, {Kind: stopOperator, After: 8 * s, Lasts: 12 * s}, {Kind: crash, Pod: 1, After: s}},
+		},
+		"the side that Sentinel has left hands over": {
+			setup{Size: 3, Storage: appendOnly, Sentinel: true},
+			// One replica and one Sentinel go with the primary.
+			[]event{{Kind: partition, Others: 1 | 1<<(maxPods-1), Lasts: 12 * s}, {Kind: deletePod, After: 8 * s}},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for seed := range uint64(20) {
+				c.Seed, c.Load = seed, 80
+				run(t, c.setup, c.events)
+			}
+		})
+	}
+}
+
 func TestFaultsKeepThePromises(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, events := drawScenario(t, false)
