@@ -13,7 +13,7 @@ func Decide(g Group) Plan {
 	plan := Plan{Record: g.Record, Force: g.Force, Switchover: g.Switchover}
 	claimants := g.where(Member.claimsPrimary)
 	standing := filter(claimants, func(m Member) bool { return !g.deposed(m) })
-	if forced := g.member(g.Force); forced.up() {
+	if forced := g.member(g.Force); forced.up() || forced.State == Unreadable {
 		standing = filter(claimants, func(m Member) bool { return m.Name == forced.Name })
 	}
 	primary, settled := g.settle(standing)

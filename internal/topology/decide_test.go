@@ -101,6 +101,7 @@ func TestElections(t *testing.T) {
 		"the writer beats an offset":  given(2, reloaded("0", "a0", 50), complete("0"), reloaded("1", "a0", 90)).then("promote 0, attach 1, route 0, FailingOver"),
 		"a whole copy does not wait":  given(2, reloaded("0", "a0", 50), complete("0"), goneWithVolume("1"), behind("1")).then("promote 0, route 0, FailingOver"),
 		"an old snapshot waits":       given(2, reloaded("0", "a0", 50), goneWithVolume("1"), behind("1")).then("unroute, WaitingForPods"),
+		"unreadable data is forced":   given(2, unreadable("1", "a0 b1", 5), force("1")).then("detach 0, unroute, FailingOver"),
 		"a fork is forced":            given(2, reloaded("0", "a0 b0", 5), reloaded("1", "a0 c1", 5), force("1")).then("promote 1, attach 0, route 1, FailingOver"),
 	}, false)
 }
