@@ -157,9 +157,11 @@ func TestStalls(t *testing.T) {
 	replaced := func(g *Group) { g.Record = Record{Primary: "1", Retired: []string{"a"}} }
 	decide(t, map[string]decision{
 		"a replica may have confirmed a write": given(3, gone("0"), unreachable("2")).then("unroute, BetterCopyMayExist"),
-		"unknown is not empty":                 given(2, empty("0"), unreachable("1")).then("unroute, BetterCopyMayExist"),
-		"a replaced primary":                   given(2, unreachable("1"), replaced).then("unroute, BetterCopyMayExist"),
-		"Sentinels name one out of sight":      given(2, unreachable("1"), sentinels(Sentinel{Names: "1"})).then("unroute, BetterCopyMayExist"),
+		"Sentinels may have promoted one unseen": given(2, reloaded("0", "a0", 50), complete("0"), unreachable("1"), behind("1"), sentinels(Sentinel{})).
+			then("unroute, BetterCopyMayExist"),
+		"unknown is not empty":            given(2, empty("0"), unreachable("1")).then("unroute, BetterCopyMayExist"),
+		"a replaced primary":              given(2, unreachable("1"), replaced).then("unroute, BetterCopyMayExist"),
+		"Sentinels name one out of sight": given(2, unreachable("1"), sentinels(Sentinel{Names: "1"})).then("unroute, BetterCopyMayExist"),
 
 		"forked copies":    given(2, reloaded("0", "a0 b0", 5), reloaded("1", "a0 c1", 5)).then("unroute, DataDiverged"),
 		"forked primaries": given(3, gone("0"), promoted("1", "a0 b1"), promoted("2", "a0 c2")).then("DataDiverged"),

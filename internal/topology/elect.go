@@ -90,6 +90,8 @@ func (g Group) awaitBetter(plan *Plan, chosen Member) bool {
 			return !supersedes(chosen.Copy, m.Copy) || sameEra && (m.Copy.Complete || m.Copy.Offset > chosen.Copy.Offset)
 		case m.Name == last.Name || !g.behind(m) || g.behind(chosen):
 			return true
+		case m.mayBeWriting() && !g.safeFromSentinels(last, []Member{m}):
+			return true
 		default:
 			// A replica that is running unseen may have rejoined and confirmed a write since it was found behind.
 			// And one that was behind the primary may still be ahead of a copy that was reloaded.
