@@ -56,7 +56,7 @@ guard 'P3 take a second look' plan.go 'return p.Has(Promote, Park, Follow, Annou
 guard 'P4 unknown is not empty' group.go 'm.State == Gone && !m.MayHoldData' '!m.MayHoldData'
 guard 'P4 a volume may hold data' group.go 'm.State == Gone && !m.MayHoldData' 'm.State == Gone'
 guard 'P4 keep the only copy' maintain.go '!primary.Durable && primary.Copy.Keys > 0' 'false'
-guard 'P4 keep a surplus primary' maintain.go 'plan.MayShrink = !primary.Surplus' 'plan.MayShrink = true'
+guard 'P4 keep a surplus primary' maintain.go 'plan.MayShrink = !primary.Surplus &&' 'plan.MayShrink ='
 guard 'P4 keep a surplus copy with no primary' maintain.go 'm.Surplus && !m.holdsNothing()' 'false'
 guard 'P4 restart only while the others serve' maintain.go 'return !serving(m)' 'return false'
 

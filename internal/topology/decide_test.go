@@ -207,9 +207,10 @@ func TestShrinkingWaitsForTheData(t *testing.T) {
 		changes []change
 		want    bool
 	}{
-		"a surplus replica":                {[]change{surplus("1")}, true},
-		"a surplus primary":                {[]change{surplus("0")}, false},
-		"no primary, and a surplus volume": {[]change{goneWithVolume("01"), surplus("1")}, false},
+		"one that Sentinel may have promoted": {[]change{unreachable("1"), surplus("1"), sentinels(Sentinel{})}, false},
+		"a surplus replica":                   {[]change{surplus("1")}, true},
+		"a surplus primary":                   {[]change{surplus("0")}, false},
+		"no primary, and a surplus volume":    {[]change{goneWithVolume("01"), surplus("1")}, false},
 	} {
 		if got := Decide(changed(2, c.changes)).MayShrink; got != c.want {
 			t.Errorf("%s: got %t, want %t", name, got, c.want)

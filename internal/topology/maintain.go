@@ -7,7 +7,8 @@ func (g Group) maintain(plan *Plan, primary Member) {
 	if g.Switchover == primary.Name {
 		plan.Switchover = ""
 	}
-	plan.MayShrink = !primary.Surplus
+	unseen := g.where(func(m Member) bool { return m.Surplus && m.mayBeWriting() })
+	plan.MayShrink = !primary.Surplus && g.safeFromSentinels(primary, unseen)
 	successors := g.successors(primary)
 	requested := filter(successors, func(m Member) bool { return m.Name == plan.Switchover })
 	switch {
