@@ -41,6 +41,10 @@ func TestRareSequences(t *testing.T) {
 			setup{Size: 2, Storage: appendOnly},
 			[]event{cutOff, {Kind: stopOperator, After: 8 * s, Lasts: 12 * s}, {Kind: crash, Pod: 1, After: s}},
 		},
+		"whole handovers fall within one observation": {
+			setup{Size: 5, Storage: appendOnly, Planned: true, Slowness: 90},
+			slices.Repeat([]event{{Kind: deletePod, After: 15 * s}}, 20),
+		},
 		"the side that Sentinel has left hands over": {
 			setup{Size: 3, Storage: appendOnly, Sentinel: true},
 			// One replica and one Sentinel go with the primary.
