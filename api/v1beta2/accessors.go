@@ -13,8 +13,21 @@ import (
 // The accessors here say what a spec means, so that defaulting never has to
 // rewrite what a user wrote. Those of optional blocks accept a nil receiver.
 
-// IsSet reports whether a Secret is named. If none is, there is no password.
-func (s *SecretKey) IsSet() bool { return s != nil && s.Name != "" }
+// IsSet reports whether a Secret is named or generated. If none is, there is no password.
+func (s *SecretKey) IsSet() bool { return s != nil && (s.Name != "" || s.Generate) }
+
+// Overlap returns how long a replaced password stays valid.
+func (s *SecretKey) Overlap() time.Duration {
+	if s == nil || s.RotationOverlap == nil {
+		return defaultRotationOverlap
+	}
+	return s.RotationOverlap.Duration
+}
+
+// Monitored reports whether the instance gets a PodMonitor.
+func (e *RedisExporter) Monitored() bool {
+	return e.IsEnabled() && e.PodMonitor != nil && e.PodMonitor.Enabled
+}
 
 // IsEnabled reports whether the pods get an exporter.
 func (e *RedisExporter) IsEnabled() bool { return e != nil && e.Enabled }

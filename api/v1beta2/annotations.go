@@ -53,11 +53,12 @@ const (
 	LabelSetupType = "redis_setup_type"
 	LabelRedisRole = "redis-role"
 	LabelCluster   = "cluster"
+	LabelShard     = "redis.opstreelabs.in/shard"
 )
 
 // ReservedLabels returns the keys of the labels that are never copied from a resource.
 func ReservedLabels() []string {
-	return []string{LabelApp, LabelRole, LabelSetupType, LabelRedisRole, LabelCluster}
+	return []string{LabelApp, LabelRole, LabelSetupType, LabelRedisRole, LabelCluster, LabelShard}
 }
 
 // AllowsUnauthenticatedAccess reports whether the resource may be exposed with no password.
@@ -67,4 +68,9 @@ func AllowsUnauthenticatedAccess(resource metav1.Object) bool {
 
 func annotatedTrue(resource metav1.Object, key string) bool {
 	return strings.EqualFold(resource.GetAnnotations()[key], "true")
+}
+
+// RequiresAntiAffinity reports whether a shard's members must run on different nodes.
+func RequiresAntiAffinity(resource metav1.Object) bool {
+	return annotatedTrue(resource, AnnotationRoleAntiAffinity)
 }

@@ -148,7 +148,7 @@ type KubernetesConfig struct {
 }
 
 // SecretKey names one key of a Secret in the resource's namespace.
-// +kubebuilder:validation:XValidation:rule="!has(self.key) || size(self.key) == 0 || (has(self.name) && size(self.name) > 0)",message="a key needs the name of its Secret; leave both out for no password",fieldPath=".name",reason=FieldValueRequired
+// +kubebuilder:validation:XValidation:rule="!has(self.key) || size(self.key) == 0 || (has(self.name) && size(self.name) > 0) || (has(self.generate) && self.generate)",message="a key needs the name of its Secret; leave both out for no password",fieldPath=".name",reason=FieldValueRequired
 type SecretKey struct {
 	// Name of the Secret.
 	// +optional
@@ -157,6 +157,17 @@ type SecretKey struct {
 	// Key in the Secret. Defaults to "password".
 	// +optional
 	Key string `json:"key,omitempty"`
+
+	// Creates the Secret with a random password if it does not exist. Its name defaults
+	// to the resource's plus "-password". It outlives the resource, as volumes do.
+	// +optional
+	Generate bool `json:"generate,omitempty"`
+
+	// How long the old password stays valid after the Secret changes. Defaults to "5m".
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(ms|s|m|h)){1,4}$`
+	// +kubebuilder:validation:Type=string
+	// +optional
+	RotationOverlap *metav1.Duration `json:"rotationOverlap,omitempty"`
 }
 
 // ServiceConfig shapes the Services of a StatefulSet.
@@ -240,6 +251,27 @@ type RedisExporter struct {
 	// Security context of the exporter.
 	// +optional
 	SecurityContext *corev1.SecurityContext `json:"securityContext,omitempty"`
+
+	// A PodMonitor, for the Prometheus operator to scrape the exporters by.
+	// +optional
+	PodMonitor *PodMonitor `json:"podMonitor,omitempty"`
+}
+
+// PodMonitor describes the PodMonitor of an instance.
+type PodMonitor struct {
+	// Creates it, as soon as the cluster has that kind. Later edits to it are kept
+	// until this block changes.
+	// +optional
+	Enabled bool `json:"enabled,omitempty"`
+
+	// Time between scrapes, such as "30s". Defaults to that of Prometheus.
+	// +kubebuilder:validation:Pattern=`^([0-9]+h)?([0-9]+m)?([0-9]+s)?$`
+	// +optional
+	Interval string `json:"interval,omitempty"`
+
+	// Further labels, by which a Prometheus selects it.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // TLSConfig names the certificate that servers present to clients and to each other.
@@ -366,6 +398,14 @@ type CommonStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Fingerprint of the PodMonitor that was last written; empty if there is none.
+	// +optional
+	PodMonitor string `json:"podMonitor,omitempty"`
+
+	// Progress of spec.restoreFrom.
+	// +optional
+	Restore *RestoreStatus `json:"restore,omitempty"`
 }
 
 // ScaleStatus backs the scale subresource.

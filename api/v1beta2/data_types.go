@@ -11,17 +11,23 @@ type DataSpec struct {
 	// Where the ACL file comes from. Absent or empty means no ACL file.
 	// +optional
 	ACL *ACLConfig `json:"acl,omitempty"`
+
+	// A backup to start from. It is read once, when the instance is new, and never
+	// replaces data that a volume already holds.
+	// +optional
+	RestoreFrom *RestoreSource `json:"restoreFrom,omitempty"`
 }
 
-// RedisConfig holds settings of the Redis server.
+// RedisConfig holds settings of the Redis server. A change applies live where Redis
+// allows that, and through a rollout where not.
 type RedisConfig struct {
 	// Name of a ConfigMap, not config text. Its key "redis-additional.conf"
 	// overrides the generated settings.
 	// +optional
 	AdditionalRedisConfig string `json:"additionalRedisConfig,omitempty"`
 
-	// Settings applied with no restart, each a parameter, a space and its value,
-	// such as "maxmemory-policy allkeys-lru". They override additionalRedisConfig.
+	// Settings, each a parameter, a space and its value, such as
+	// "maxmemory-policy allkeys-lru". They override additionalRedisConfig.
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=4096
 	// +kubebuilder:validation:items:XValidation:rule="!self.matches(r'\\p{Cc}')",message="must not hold control characters such as a line break or tab"

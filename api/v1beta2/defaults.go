@@ -3,6 +3,7 @@ package v1beta2
 import (
 	"cmp"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -17,30 +18,35 @@ const (
 	defaultParallelSyncs   = 1
 	defaultFailoverTimeout = 10000
 	defaultDownAfter       = 5000
+	defaultRotationOverlap = 5 * time.Minute
 )
 
 // Default fills in missing values and changes none that is set.
 func (r *Redis) Default() {
-	r.Spec.CommonSpec.setDefaults()
+	r.Spec.CommonSpec.setDefaults(r.Name)
 	r.Spec.Probes.setDefaults()
 	r.Spec.Storage.setDefaults()
 }
 
 // Default fills in missing values and changes none that is set.
 func (r *RedisReplication) Default() {
-	r.Spec.CommonSpec.setDefaults()
+	r.Spec.CommonSpec.setDefaults(r.Name)
 	r.Spec.Probes.setDefaults()
 	r.Spec.Storage.setDefaults()
 	if sentinel := r.Spec.Sentinel; sentinel != nil {
-		sentinel.RedisSecret.setDefaults()
+		sentinel.RedisSecret.setDefaults(r.Name)
 		sentinel.setDefaults()
+	}
+	if source := r.Spec.ReplicaOf; source != nil {
+		fill(&source.Port, RedisPort)
+		source.PasswordSecret.setDefaults("")
 	}
 }
 
 // Default fills in missing values and changes none that is set.
 func (r *RedisSentinel) Default() {
 	fill(&r.Spec.ClusterSize, defaultSentinels)
-	r.Spec.CommonSpec.setDefaults()
+	r.Spec.CommonSpec.setDefaults(r.Name)
 	r.Spec.Probes.setDefaults()
 	if config := r.Spec.RedisSentinelConfig; config != nil {
 		fill(&config.MasterGroupName, DefaultGroupName)
@@ -53,7 +59,7 @@ func (r *RedisSentinel) Default() {
 func (r *RedisCluster) Default() {
 	fill(&r.Spec.Port, RedisPort)
 	fill(&r.Spec.ClusterVersion, defaultClusterVersion)
-	r.Spec.setDefaults()
+	r.Spec.setDefaults(r.Name)
 	r.Spec.RedisLeader.setDefaults()
 	r.Spec.RedisFollower.setDefaults()
 	if r.Spec.Persistent() {
@@ -64,8 +70,8 @@ func (r *RedisCluster) Default() {
 	}
 }
 
-func (s *CommonSpec) setDefaults() {
-	s.KubernetesConfig.RedisSecret.setDefaults()
+func (s *CommonSpec) setDefaults(resource string) {
+	s.KubernetesConfig.RedisSecret.setDefaults(resource)
 	if s.RedisExporter != nil {
 		fill(&s.RedisExporter.Port, DefaultExporterPort)
 	}
@@ -75,9 +81,13 @@ func (s *CommonSpec) setDefaults() {
 	}
 }
 
-func (s *SecretKey) setDefaults() {
-	if s.IsSet() {
-		fill(&s.Key, defaultPasswordKey)
+func (s *SecretKey) setDefaults(resource string) {
+	if !s.IsSet() {
+		return
+	}
+	fill(&s.Key, defaultPasswordKey)
+	if resource != "" { // With generateName, the webhook runs before the resource has a name.
+		fill(&s.Name, resource+"-password")
 	}
 }
 

@@ -22,6 +22,7 @@ const (
 const (
 	ContainerExporter         = "redis-exporter"
 	ContainerAgentInit        = "init-agent"
+	ContainerRestore          = "init-restore"
 	ContainerEmbeddedSentinel = "sentinel"
 )
 
@@ -86,6 +87,9 @@ func (r *RedisCluster) LeaderStatefulSetName() string { return r.Name + "-leader
 
 // FollowerStatefulSetName returns the name of the followers' StatefulSet.
 func (r *RedisCluster) FollowerStatefulSetName() string { return r.Name + "-follower" }
+
+// ShardBudgetName returns the name of the default budget of a RedisCluster's shard.
+func ShardBudgetName(resource, shard string) string { return resource + "-shard-" + shard }
 
 // PrimaryServiceName returns the name of the Service that leads to a resource's primaries.
 func PrimaryServiceName(resource string) string { return resource + "-master" }

@@ -12,6 +12,8 @@ const (
 	ReasonInvalidSpec        = "InvalidSpec"
 	ReasonInvalidConfig      = "InvalidConfig"
 	ReasonNameConflict       = "NameConflict"
+	ReasonBackupMissing      = "BackupMissing"
+	ReasonRestoreFailed      = "RestoreFailed"
 	ReasonNotAdopted         = "NotAdopted"
 	ReasonCallFailed         = "CallFailed"
 )
@@ -24,4 +26,6 @@ const (
 	ConditionPartlyApplied = "PartlyApplied"
 	// ConditionDataLost shows that the instance had to start empty. It stays until the spec next changes.
 	ConditionDataLost = "DataLost"
+	// ConditionAdopted shows that pods made by the Opstree operator still run, and lack the full guarantees.
+	ConditionAdopted = "Adopted"
 )

@@ -31,7 +31,7 @@ type RedisClusterSpec struct {
 	// +optional
 	Port int32 `json:"port,omitempty"`
 
-	// Major version of Redis in the image, such as "v7". From 7 on, nodes can announce host names.
+	// Accepted for compatibility. Each pod finds out the version of its own server.
 	// +kubebuilder:default=v7
 	// +optional
 	ClusterVersion string `json:"clusterVersion,omitempty"`
@@ -122,6 +122,55 @@ type RedisClusterStatus struct {
 	// +kubebuilder:default=0
 	// +optional
 	ReadyFollowerReplicas int32 `json:"readyFollowerReplicas,omitempty"`
+
+	// The shards as last seen, from when every slot first had an owner.
+	// +optional
+	Shards []ShardStatus `json:"shards,omitempty"`
+
+	// The reshard that is under way; absent when none is.
+	// +optional
+	Reshard *ReshardStatus `json:"reshard,omitempty"`
+}
+
+// ShardStatus describes a primary and its replicas.
+type ShardStatus struct {
+	// The value of its pods' label redis.opstreelabs.in/shard: as a rule, the ordinal of its leader pod.
+	// +required
+	Name string `json:"name"`
+
+	// Name of the primary's pod; empty while there is none.
+	// +optional
+	Primary string `json:"primary,omitempty"`
+
+	// The slots that it owns, such as "0-5460 8000".
+	// +optional
+	Slots string `json:"slots,omitempty"`
+
+	// Its pods, those that are away too.
+	// +optional
+	Members []ShardMember `json:"members,omitempty"`
+}
+
+// ShardMember is one pod of a shard.
+type ShardMember struct {
+	// Name of the pod.
+	// +required
+	Pod string `json:"pod"`
+
+	// The node ID that it had when it last answered.
+	// +optional
+	NodeID string `json:"nodeID,omitempty"`
+}
+
+// ReshardStatus counts the slots of a reshard.
+type ReshardStatus struct {
+	// Slots that have reached their final owner.
+	// +required
+	SlotsMoved int32 `json:"slotsMoved"`
+
+	// Slots still to move.
+	// +required
+	SlotsLeft int32 `json:"slotsLeft"`
 }
 
 // RedisCluster is a Redis Cluster: keys are spread over shards, each a primary with replicas.

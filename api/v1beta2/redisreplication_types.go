@@ -37,6 +37,11 @@ type RedisReplicationSpec struct {
 	// its failovers. Their pods inherit no placement, resources or password from the servers.
 	// +optional
 	Sentinel *EmbeddedSentinel `json:"sentinel,omitempty"`
+
+	// Makes the instance a read-only copy of an outside Redis. Removing it ends the
+	// import and lets clients write. It is refused on an instance that holds data.
+	// +optional
+	ReplicaOf *ReplicaOf `json:"replicaOf,omitempty"`
 }
 
 // RedisReplicationStatus is the observed state of a RedisReplication.
@@ -56,6 +61,10 @@ type RedisReplicationStatus struct {
 	// evidence of which pod holds the data.
 	// +optional
 	Failover *FailoverRecord `json:"failover,omitempty"`
+
+	// The import, from when it begins until the instance is promoted.
+	// +optional
+	ReplicaOf *ReplicaOfStatus `json:"replicaOf,omitempty"`
 }
 
 // ConnectionInfo tells clients where to connect.

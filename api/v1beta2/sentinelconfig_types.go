@@ -93,8 +93,8 @@ type RedisSentinelConfig struct {
 	// +optional
 	RedisPort string `json:"redisPort,omitempty"`
 
-	// The password of the watched servers, as a secretKeyRef. It can be left out:
-	// the operator gives the Sentinels a credential for the RedisReplication.
+	// Accepted for compatibility. The operator gives the Sentinels a credential of
+	// their own for the RedisReplication.
 	// +optional
 	RedisReplicationPassword *corev1.EnvVarSource `json:"redisReplicationPassword,omitempty"`
 

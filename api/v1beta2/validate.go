@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -43,6 +44,7 @@ func (r *RedisReplication) Validate() field.ErrorList {
 	p.storage(r.Spec.Storage)
 	p.budget(specPath.Child("pdb"), r.Spec.PDB)
 	p.layout(r.layout())
+	p.replicaOf(&r.Spec)
 	p.embeddedSentinel(specPath.Child("sentinel"), r.Spec.Sentinel)
 	return p.sorted()
 }
@@ -174,6 +176,9 @@ func (p *problems) exporter(path *field.Path, e *RedisExporter, serverPort int32
 	}
 	p.container(path, container{e.Image, e.ImagePullPolicy, e.Resources, e.Env, e.SecurityContext})
 	p.between(path.Child("port"), int64(e.Port), 1, maxPort)
+	if e.PodMonitor != nil {
+		p.add(metavalidation.ValidateLabels(e.PodMonitor.Labels, path.Child("podMonitor", "labels"))...)
+	}
 	switch e.Port {
 	case serverPort:
 		p.invalid(path.Child("port"), e.Port, "is the port of the server")

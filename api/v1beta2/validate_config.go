@@ -14,6 +14,7 @@ import (
 
 func (p *problems) dataSpec(spec *DataSpec) {
 	p.redisConfig(specPath.Child("redisConfig"), spec.RedisConfig)
+	p.restoreFrom(spec.RestoreFrom)
 
 	path := specPath.Child("acl")
 	if spec.ACL.FromSecret() && spec.ACL.FromClaim() {
@@ -112,7 +113,7 @@ func (p *problems) password(path *field.Path, secret *SecretKey) {
 	if secret == nil || secret.Key == "" && secret.Name == "" {
 		return
 	}
-	if secret.Name == "" {
+	if !secret.IsSet() {
 		p.add(field.Required(path.Child("name"), "a key needs the name of its Secret; leave both out for no password"))
 	}
 	p.reference(path.Child("name"), secret.Name)

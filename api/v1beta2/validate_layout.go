@@ -120,7 +120,7 @@ func (p *problems) layout(l layout) {
 }
 
 func (p *problems) containerNames(l layout) {
-	generated := map[string]bool{ContainerAgentInit: true, ContainerExporter: l.common.RedisExporter.IsEnabled()}
+	generated := map[string]bool{ContainerAgentInit: true, ContainerRestore: true, ContainerExporter: l.common.RedisExporter.IsEnabled()}
 	for _, statefulSet := range l.statefulSets {
 		if generated[statefulSet] {
 			p.invalid(namePath, statefulSet, "the server's container takes this name, and the operator generates another of that name")

@@ -72,6 +72,9 @@ func (r *RedisCluster) Warnings() []string {
 	w.unknownVolumes(r.layout())
 	w.podManagement(spec.PodManagementPolicy)
 	w.clusterShape(spec)
+	if spec.ClusterVersion != defaultClusterVersion {
+		w.add(specPath.Child("clusterVersion"), "has no effect: each pod finds out the version of its own server")
+	}
 	w.clusterStorage(spec)
 	w.clusterRole(specPath.Child("redisLeader"), spec, &spec.RedisLeader)
 	w.clusterRole(specPath.Child("redisFollower"), spec, &spec.RedisFollower)
@@ -117,6 +120,9 @@ func (w *warnings) commonSpec(resource metav1.Object, spec *CommonSpec) {
 	w.kubernetesConfig(resource, kubernetesConfigPath, &spec.KubernetesConfig)
 	if spec.HostPort != 0 && !spec.KubernetesConfig.RedisSecret.IsSet() {
 		w.noPassword(resource, specPath.Child("hostPort"))
+	}
+	if exporter := spec.RedisExporter; exporter != nil && exporter.PodMonitor != nil && exporter.PodMonitor.Enabled && !exporter.Enabled {
+		w.add(specPath.Child("redisExporter", "podMonitor"), "has no effect unless the exporter is enabled")
 	}
 }
 
@@ -269,8 +275,8 @@ func (w *warnings) watchedGroup(path *field.Path, config *RedisSentinelConfig, c
 	if config.RedisPort != "" && config.RedisPort != strconv.Itoa(RedisPort) {
 		w.add(path.Child("redisPort"), "has no effect: a RedisReplication always listens on %d", RedisPort)
 	}
-	if source := config.RedisReplicationPassword; source != nil && source.SecretKeyRef == nil && *source != (corev1.EnvVarSource{}) {
-		w.add(path.Child("redisReplicationPassword"), "has no effect unless it is a secretKeyRef")
+	if source := config.RedisReplicationPassword; source != nil && *source != (corev1.EnvVarSource{}) {
+		w.add(path.Child("redisReplicationPassword"), "has no effect: the Sentinels log in as a user that the operator makes for them")
 	}
 }
 
@@ -304,5 +310,8 @@ func (w *warnings) clusterStorage(spec *RedisClusterSpec) {
 
 func (w *warnings) clusterRole(path *field.Path, spec *RedisClusterSpec, role *ClusterRole) {
 	w.budget(path.Child("pdb"), role.PDB, ptr.Deref(role.Replicas, spec.ClusterSize))
+	if role.PDB.IsEnabled() {
+		w.add(path.Child("pdb"), "replaces the budgets per shard, and lets a drain evict a primary together with its replica")
+	}
 	w.memoryPercent(path.Child("redisConfig"), role.RedisConfig, spec.ResourcesOf(role))
 }

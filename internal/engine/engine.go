@@ -43,6 +43,11 @@ func (e Engine) AtLeast(major, minor int) bool {
 	return e.Major > major || e.Major == major && e.Minor >= minor
 }
 
+// MigratesAtomically reports whether the release moves whole slots between Cluster nodes by itself.
+func (e Engine) MigratesAtomically() bool {
+	return e.Flavor == Redis && e.AtLeast(8, 4) || e.Flavor == Valkey && e.AtLeast(9, 0)
+}
+
 // lastSharedFormat is the RDB version at which Valkey forked. Later formats are each flavor's own.
 const lastSharedFormat = 11
 

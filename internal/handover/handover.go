@@ -40,6 +40,8 @@ type Handover struct {
 	Targets []string
 	// Reroute is called once the target is primary, and writers are held back until it returns.
 	Reroute func(context.Context)
+	// Shard is set in a Cluster, where redirects move the clients.
+	Shard *Shard
 }
 
 type replica struct {
@@ -75,6 +77,9 @@ func (h Handover) Run(ctx context.Context) (redis.Address, error) {
 	}
 	if err := catchUp(ctx, approachLimit, primary, target); err != nil {
 		return redis.Address{}, err
+	}
+	if h.Shard != nil {
+		return target.address, h.inShard(ctx, primary, target)
 	}
 
 	// From here on, stopping halfway is worse than running over time, and each step has its own limit.

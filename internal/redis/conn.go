@@ -129,14 +129,18 @@ func IsBusy(err error) bool {
 
 // do sends a command whose reply does not matter. Errors name the command alone, as arguments may be passwords.
 func (c *Conn) do(ctx context.Context, words ...string) error {
+	if err := c.client.Do(ctx, arguments(words)...).Err(); err != nil {
+		return fmt.Errorf("%s: %w", words[0], err)
+	}
+	return nil
+}
+
+func arguments(words []string) []any {
 	args := make([]any, len(words))
 	for i, word := range words {
 		args[i] = word
 	}
-	if err := c.client.Do(ctx, args...).Err(); err != nil {
-		return fmt.Errorf("%s: %w", words[0], err)
-	}
-	return nil
+	return args
 }
 
 // IsTimeout reports whether the server said nothing in time.

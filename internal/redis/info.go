@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis-operator/redis-operator/internal/engine"
 )
@@ -29,6 +30,11 @@ type Info struct {
 	LinkUp   bool
 	Syncing  bool
 	Priority int
+	// LinkDownFor is negative if the link has never been up.
+	LinkDownFor time.Duration
+
+	// Memory is what counts toward MaxMemory, and DataMemory the part of it that the keys take.
+	Memory, DataMemory, MaxMemory int64
 
 	AOF          bool
 	AOFRewriting bool
@@ -120,6 +126,11 @@ func parseInfo(text string) (Info, error) {
 		LinkUp:         f["master_link_status"] == "up",
 		Syncing:        f["master_sync_in_progress"] == "1",
 		Priority:       f.int("slave_priority"),
+		LinkDownFor:    time.Duration(f.int64("master_link_down_since_seconds")) * time.Second,
+		Memory:         f.int64("used_memory") - f.int64("mem_not_counted_for_evict"),
+		DataMemory: max(0, f.int64("used_memory")-f.int64("used_memory_startup")-f.int64("mem_replication_backlog")-
+			f.int64("mem_clients_normal")-f.int64("mem_clients_slaves")-f.int64("mem_aof_buffer")),
+		MaxMemory:      f.int64("maxmemory"),
 		AOF:            f["aof_enabled"] == "1",
 		AOFBaseSize:    f.int64("aof_base_size"),
 		AOFRewriting:   f["aof_rewrite_in_progress"] == "1" || f["aof_rewrite_scheduled"] == "1",

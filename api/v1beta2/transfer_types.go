@@ -1,0 +1,101 @@
+package v1beta2
+
+// S3Location is a folder in an S3-compatible store.
+type S3Location struct {
+	// URL of the store, such as "http://seaweedfs.storage:8333". Without a scheme it is
+	// reached by HTTPS. Defaults to AWS.
+	// +optional
+	Endpoint string `json:"endpoint,omitempty"`
+
+	// An existing bucket.
+	// +kubebuilder:validation:MinLength=1
+	// +required
+	Bucket string `json:"bucket"`
+
+	// The folder within the bucket.
+	// +optional
+	Prefix string `json:"prefix,omitempty"`
+
+	// Region of the bucket. If empty, the store is asked.
+	// +optional
+	Region string `json:"region,omitempty"`
+
+	// Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without
+	// it, the identity of the instance's service account is used.
+	// +optional
+	CredentialsSecret string `json:"credentialsSecret,omitempty"`
+}
+
+// RestoreSource names the backup that a new instance starts from.
+// +kubebuilder:validation:XValidation:rule="(has(self.backupName) && size(self.backupName) > 0) != has(self.s3)",message="set backupName or s3, not both"
+type RestoreSource struct {
+	// A RedisBackup in this namespace.
+	// +optional
+	BackupName string `json:"backupName,omitempty"`
+
+	// The folder of a backup, for when its RedisBackup is gone. A folder above it will
+	// do if it holds only that one.
+	// +optional
+	S3 *S3Location `json:"s3,omitempty"`
+}
+
+// RestoreStatus is how far a restore has come.
+type RestoreStatus struct {
+	// Whether the restore is over. It never runs again.
+	// +optional
+	Done bool `json:"done,omitempty"`
+
+	// How many shards the backup has, once that is known.
+	// +optional
+	Shards int32 `json:"shards,omitempty"`
+}
+
+// ReplicaOf names a Redis outside the instance.
+type ReplicaOf struct {
+	// DNS name or IP address.
+	// +kubebuilder:validation:MinLength=1
+	// +required
+	Host string `json:"host"`
+
+	// Port of that server.
+	// +kubebuilder:default=6379
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	Port int32 `json:"port,omitempty"`
+
+	// The user to log in as, if not the default one. It needs +psync +replconf +ping +info.
+	// +optional
+	Username string `json:"username,omitempty"`
+
+	// That user's password.
+	// +optional
+	PasswordSecret *SecretKey `json:"passwordSecret,omitempty"`
+
+	// Connects with TLS. Give an empty object for a certificate from a public CA.
+	// +optional
+	TLS *ReplicaOfTLS `json:"tls,omitempty"`
+}
+
+// ReplicaOfTLS says how to verify an outside Redis.
+type ReplicaOfTLS struct {
+	// A Secret with the CA in "ca.crt" and, if the server asks for one, a client
+	// certificate in "tls.crt" and "tls.key".
+	// +optional
+	SecretName string `json:"secretName,omitempty"`
+
+	// The name that the certificate must have. Defaults to the host.
+	// +optional
+	ServerName string `json:"serverName,omitempty"`
+}
+
+// ReplicaOfStatus describes a running import.
+type ReplicaOfStatus struct {
+	// Whether the first sync is over and the outside server's writes are arriving.
+	// +required
+	LinkUp bool `json:"linkUp"`
+
+	// How many bytes of its replication stream have not arrived, while that is known.
+	// +optional
+	LagBytes *int64 `json:"lagBytes,omitempty"`
+}

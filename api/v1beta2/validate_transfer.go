@@ -1,0 +1,57 @@
+package v1beta2
+
+import (
+	"net"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+func (p *problems) s3(path *field.Path, location *S3Location) {
+	if location.Bucket == "" {
+		p.add(field.Required(path.Child("bucket"), "name a bucket"))
+	}
+	p.plainText(path.Child("endpoint"), location.Endpoint)
+	p.plainText(path.Child("bucket"), location.Bucket)
+	p.plainText(path.Child("prefix"), location.Prefix)
+	p.plainText(path.Child("region"), location.Region)
+	p.reference(path.Child("credentialsSecret"), location.CredentialsSecret)
+}
+
+func (p *problems) restoreFrom(source *RestoreSource) {
+	if source == nil {
+		return
+	}
+	path := specPath.Child("restoreFrom")
+	if (source.BackupName != "") == (source.S3 != nil) {
+		p.add(field.Forbidden(path, "set backupName or s3, not both"))
+	}
+	p.reference(path.Child("backupName"), source.BackupName)
+	if source.S3 != nil {
+		p.s3(path.Child("s3"), source.S3)
+	}
+}
+
+func (p *problems) replicaOf(spec *RedisReplicationSpec) {
+	source, path := spec.ReplicaOf, specPath.Child("replicaOf")
+	if source == nil {
+		return
+	}
+	if spec.RestoreFrom != nil {
+		p.add(field.Forbidden(path, "cannot be combined with restoreFrom: the import would replace the restored data"))
+	}
+	name := strings.ToLower(strings.TrimSuffix(source.Host, "."))
+	if net.ParseIP(source.Host) == nil && len(validation.IsDNS1123Subdomain(name)) > 0 {
+		p.invalid(path.Child("host"), field.OmitValueType{}, "must be a DNS name or an IP address, with no scheme, user or port")
+	}
+	p.between(path.Child("port"), int64(source.Port), 1, maxPort)
+	p.plainText(path.Child("username"), source.Username)
+	p.password(path.Child("passwordSecret"), source.PasswordSecret)
+	if secret := source.PasswordSecret; secret != nil && (secret.Generate || secret.RotationOverlap != nil) {
+		p.add(field.Forbidden(path.Child("passwordSecret"), "takes only name and key: the password is the outside server's"))
+	}
+	if source.TLS != nil {
+		p.reference(path.Child("tls", "secretName"), source.TLS.SecretName)
+	}
+}

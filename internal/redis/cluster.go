@@ -1,0 +1,130 @@
+package redis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/redis-operator/redis-operator/internal/clustermap"
+)
+
+// Nodes runs CLUSTER NODES.
+func (c *Conn) Nodes(ctx context.Context) (clustermap.Node, clustermap.View, error) {
+	text, err := c.client.ClusterNodes(ctx).Result()
+	if err != nil {
+		return clustermap.Node{}, nil, fmt.Errorf("CLUSTER NODES: %w", err)
+	}
+	return clustermap.Parse(text)
+}
+
+// ClusterServes reports whether the node takes commands, which it does only while it reaches a majority.
+func (c *Conn) ClusterServes(ctx context.Context) (bool, error) {
+	text, err := c.client.ClusterInfo(ctx).Result()
+	return strings.Contains(text, "cluster_state:ok"), err
+}
+
+// inOneWrite sends the queued commands together. The server then saves nodes.conf once for all of them.
+func (c *Conn) inOneWrite(ctx context.Context, name string, queue func(goredis.Pipeliner)) error {
+	_, err := c.client.Pipelined(ctx, func(pipe goredis.Pipeliner) error {
+		queue(pipe)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// Meet introduces the node to others, or corrects the addresses that it has for them.
+func (c *Conn) Meet(ctx context.Context, peers []Address) error {
+	return c.inOneWrite(ctx, "CLUSTER MEET", func(pipe goredis.Pipeliner) {
+		for _, peer := range peers {
+			pipe.ClusterMeet(ctx, peer.Host, strconv.Itoa(peer.Port))
+		}
+	})
+}
+
+// Forget removes nodes from this node's view.
+func (c *Conn) Forget(ctx context.Context, ids []string) error {
+	err := c.inOneWrite(ctx, "CLUSTER FORGET", func(pipe goredis.Pipeliner) {
+		for _, id := range ids {
+			pipe.ClusterForget(ctx, id)
+		}
+	})
+	if goredis.HasErrorPrefix(err, "Unknown node") { // From 7.2 on, a peer may have passed it on already.
+		return nil
+	}
+	return err
+}
+
+// Replicate makes the node a replica of the one with this ID.
+func (c *Conn) Replicate(ctx context.Context, id string) error {
+	return c.do(ctx, "CLUSTER", "REPLICATE", id)
+}
+
+// SetEpoch gives a new node its first epoch.
+func (c *Conn) SetEpoch(ctx context.Context, epoch int64) error {
+	return c.do(ctx, "CLUSTER", "SET-CONFIG-EPOCH", strconv.FormatInt(epoch, 10))
+}
+
+// Claim makes the node the owner of slots that no other claims, whoever it believes to have them.
+func (c *Conn) Claim(ctx context.Context, slots clustermap.Slots) error {
+	_, view, err := c.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	return c.inOneWrite(ctx, "CLUSTER ADDSLOTS", func(pipe goredis.Pipeliner) {
+		if assigned := slots.Common(view.Covered()); len(assigned) > 0 {
+			pipe.ClusterDelSlots(ctx, slices.Collect(assigned.Each())...)
+		}
+		pipe.ClusterAddSlots(ctx, slices.Collect(slots.Each())...)
+		if len(view) > 1 {
+			pipe.Do(ctx, "CLUSTER", "BUMPEPOCH")
+		}
+	})
+}
+
+// FailoverMode says how a replica takes over.
+type FailoverMode string
+
+// The modes.
+const (
+	// Agreed has the primary pause, and the other primaries vote.
+	Agreed FailoverMode = ""
+	// Force has them vote without asking the primary.
+	Force FailoverMode = "FORCE"
+	// Takeover asks nobody.
+	Takeover FailoverMode = "TAKEOVER"
+)
+
+// electionLimit is a few of the server's 100 ms ticks. An election that takes longer has been denied: a primary votes
+// once in an epoch and once in two node timeouts for a shard, and the replica tries again only after four.
+const electionLimit = 250 * time.Millisecond
+
+// ErrNotElected means that a replica asked to take over is still a replica.
+var ErrNotElected = errors.New("the replica was not elected")
+
+// Failover makes this replica the primary of its shard, and confirms that. The server itself gives up silently.
+func (c *Conn) Failover(ctx context.Context, mode FailoverMode) error {
+	refusal := c.do(ctx, strings.Fields("CLUSTER FAILOVER "+string(mode))...)
+	_, err := backoff.Retry(ctx, func() (Info, error) {
+		info, err := c.Info(ctx)
+		switch {
+		case err != nil:
+			return info, backoff.Permanent(err)
+		case info.IsPrimary: // Also if an earlier attempt has just succeeded.
+			return info, nil
+		case refusal != nil:
+			return info, backoff.Permanent(refusal)
+		}
+		return info, ErrNotElected
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(3*time.Millisecond)), backoff.WithMaxElapsedTime(electionLimit))
+	return err
+}

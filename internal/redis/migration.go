@@ -1,0 +1,132 @@
+package redis
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/redis-operator/redis-operator/internal/clustermap"
+	"github.com/redis-operator/redis-operator/internal/engine"
+)
+
+// SlotState is an argument of CLUSTER SETSLOT.
+type SlotState string
+
+// The states.
+const (
+	Importing SlotState = "IMPORTING"
+	Migrating SlotState = "MIGRATING"
+	OwnedBy   SlotState = "NODE"
+	Stable    SlotState = "STABLE"
+)
+
+// SetSlots gives slots a state. peer is the ID of the other side, or of the owner, and empty for Stable.
+func (c *Conn) SetSlots(ctx context.Context, slots clustermap.Slots, state SlotState, peer string) error {
+	return c.inOneWrite(ctx, "CLUSTER SETSLOT", func(pipe goredis.Pipeliner) {
+		for slot := range slots.Each() {
+			if state == Stable {
+				pipe.Do(ctx, "CLUSTER", "SETSLOT", slot, string(state))
+			} else {
+				pipe.Do(ctx, "CLUSTER", "SETSLOT", slot, string(state), peer)
+			}
+		}
+	})
+}
+
+const (
+	// keysPerMigrate bounds how long one MIGRATE blocks both servers.
+	keysPerMigrate = 100
+	// migrateIdleLimit is how long the source, which serves nobody meanwhile, waits for a silent target.
+	migrateIdleLimit = 2 * time.Second
+)
+
+// MigrateKeys moves some keys of each open slot to the target, and returns the slots that had any.
+func (c *Conn) MigrateKeys(ctx context.Context, slots clustermap.Slots, target Address, login Dialer) (clustermap.Slots, error) {
+	listed := map[int]*goredis.StringSliceCmd{}
+	err := c.inOneWrite(ctx, "CLUSTER GETKEYSINSLOT", func(pipe goredis.Pipeliner) {
+		for slot := range slots.Each() {
+			listed[slot] = pipe.ClusterGetKeysInSlot(ctx, slot, keysPerMigrate)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	var occupied []int
+	err = c.inOneWrite(ctx, "MIGRATE", func(pipe goredis.Pipeliner) {
+		for slot, keys := range listed {
+			if len(keys.Val()) > 0 {
+				occupied = append(occupied, slot)
+				// REPLACE, because the source's copy is the newer one after an attempt that was cut short.
+				pipe.Do(ctx, arguments(slices.Concat([]string{
+					"MIGRATE", target.Host, strconv.Itoa(target.Port), "", "0", strconv.FormatInt(migrateIdleLimit.Milliseconds(), 10),
+					"REPLACE", "AUTH2", login.User, login.Password, "KEYS",
+				}, keys.Val()))...)
+			}
+		}
+	})
+	return clustermap.SlotsOf(occupied...), err
+}
+
+// Transfers sums up a node's atomic slot migrations.
+type Transfers struct {
+	Active bool
+	// Failure is why the latest one failed, if it did.
+	Failure string
+}
+
+// Transfers asks a server of this release for its atomic migrations.
+func (c *Conn) Transfers(ctx context.Context, release engine.Engine) (Transfers, error) {
+	if !release.MigratesAtomically() {
+		return Transfers{}, nil
+	}
+	list := goredis.NewMapStringStringSliceCmd(ctx, "CLUSTER", "MIGRATION", "STATUS", "ALL")
+	if release.Flavor == engine.Valkey {
+		list = goredis.NewMapStringStringSliceCmd(ctx, "CLUSTER", "GETSLOTMIGRATIONS")
+	}
+	if err := c.client.Process(ctx, list); err != nil {
+		return Transfers{}, fmt.Errorf("listing slot migrations: %w", err)
+	}
+	var transfers Transfers
+	for i, task := range list.Val() { // The newest comes first.
+		if !slices.Contains([]string{"completed", "success", "canceled", "cancelled", "failed"}, task["state"]) { //nolint:misspell // Each flavor has its spelling.
+			transfers.Active = true
+		} else if i == 0 && task["state"] == "failed" {
+			transfers.Failure = task["last_error"] + task["message"]
+		}
+	}
+	return transfers, nil
+}
+
+// Import starts an atomic migration on Redis, where the target pulls.
+func (c *Conn) Import(ctx context.Context, slots clustermap.Slots) error {
+	return c.do(ctx, append([]string{"CLUSTER", "MIGRATION", "IMPORT"}, bounds(slots)...)...)
+}
+
+// Export starts an atomic migration on Valkey, where the source pushes.
+func (c *Conn) Export(ctx context.Context, slots clustermap.Slots, targetID string) error {
+	return c.do(ctx, slices.Concat([]string{"CLUSTER", "MIGRATESLOTS", "SLOTSRANGE"}, bounds(slots), []string{"NODE", targetID})...)
+}
+
+// CancelTransfers ends the atomic migrations that this node drives. The source keeps their slots.
+func (c *Conn) CancelTransfers(ctx context.Context, release engine.Engine) error {
+	if release.Flavor != engine.Valkey {
+		return c.do(ctx, "CLUSTER", "MIGRATION", "CANCEL", "ALL")
+	}
+	if err := c.do(ctx, "CLUSTER", "CANCELSLOTMIGRATIONS"); err != nil && !strings.Contains(err.Error(), "No migrations") {
+		return err
+	}
+	return nil
+}
+
+func bounds(slots clustermap.Slots) []string {
+	var words []string
+	for _, r := range slots {
+		words = append(words, strconv.Itoa(r.First), strconv.Itoa(r.Last))
+	}
+	return words
+}
