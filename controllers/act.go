@@ -1,14 +1,14 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -16,147 +16,103 @@ import (
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/topology"
-	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
-// actionLimit bounds one call to a server.
-const actionLimit = 2 * time.Second
+// actionLimit bounds one action on a server.
+const actionLimit = 5 * time.Second
 
-// act runs the plan's actions. A server that fails one has usually just changed, so that is reported, not an error.
-func (p *pass) act(ctx context.Context, o *observation) error {
-	servers := slices.Concat(o.data, o.sentinels)
+// act runs actions through call. A server that fails one has usually just changed, so that is reported, not an error.
+// It returns false if it stopped at a failure to promote.
+func (p *pass) act(ctx context.Context, actions []topology.Action, servers []*server, call func(context.Context, topology.Action, *server) error) (bool, error) {
 	next := afterAction
 	defer func() {
-		if len(o.plan.Actions) > 0 {
+		if len(actions) > 0 {
 			p.dueIn(next)
 		}
 	}()
-	for _, action := range o.plan.Actions {
+	for i, action := range actions {
 		target := find(servers, action.On)
 		if action.Verb == topology.Restart {
 			if err := p.restart(ctx, target); err != nil {
-				return err
+				return true, err
 			}
 			continue
 		}
-		err := o.call(ctx, action, target)
+		limited, cancel := context.WithTimeout(ctx, actionLimit)
+		err := call(limited, action, target)
+		cancel()
 		if err == nil {
-			ctrl.LoggerFrom(ctx).Info("Acted", "action", action.Verb, "pod", action.On, "primary", o.plan.Primary)
+			ctrl.LoggerFrom(ctx).V(1).Info("Acted", "action", action.Verb, "pod", action.On, "targets", action.Targets)
 			continue
 		}
-		p.hinder(waiting(v1beta2.ReasonCallFailed, "Cannot %s %s: %s", action.Verb, action.On, cause(err)))
+		ctrl.LoggerFrom(ctx).Info("An action failed", "action", action.Verb, "pod", action.On, "cause", err.Error())
+		p.hinder(waiting(v1beta2.ReasonCallFailed, "Cannot %s %s: %s", action.Verb, action.On, redis.Cause(err)))
 		next = whileWorking / 4
-		if action.On == o.plan.Primary && o.plan.Has(topology.Promote) {
-			o.plan.Primary, o.plan.DataLost = "", false
-			return nil
+		if slices.ContainsFunc(actions[i:], func(a topology.Action) bool { return a.On == action.On && a.Verb == topology.Promote }) {
+			return false, nil
 		}
 	}
-	return nil
+	return true, nil
 }
 
-func (o observation) call(ctx context.Context, action topology.Action, s *server) error {
-	ctx, cancel := context.WithTimeout(ctx, actionLimit)
-	defer cancel()
+// callAgent carries out the actions that are the same for a group and a Cluster.
+func (p *pass) callAgent(ctx context.Context, action topology.Action, s *server, servers []*server) error {
 	request := agentapi.Request{Process: s.status.Process}
-	switch action.Verb {
-	case topology.Promote:
-		if err := s.conn.Promote(ctx); err != nil {
-			return err
-		}
-		_, _ = s.agent().Status(ctx) // Makes the agent record the new era now, before any client can write to it.
-		return nil
-	case topology.Follow:
-		return s.conn.Follow(ctx, find(o.data, o.plan.Primary).address())
-	case topology.Park:
-		if err := s.conn.Park(ctx); err != nil {
-			return err
-		}
-		_, _ = s.agent().Status(ctx) // Starts the agent's clock for the fence.
-		return nil
-	case topology.SetFence:
-		return s.conn.SetFence(ctx, action.Fence)
-	case topology.Kill:
-		return s.agent().Post(ctx, agentapi.PathKill, request)
-	case topology.SetAside:
-		return s.agent().Post(ctx, agentapi.PathSetAside, request)
-	case topology.HandOver:
+	if action.Verb == topology.HandOver {
 		for _, name := range action.Targets {
-			target := find(o.data, name)
+			target := find(servers, name)
 			request.Targets = append(request.Targets, target.ip(), target.hostname())
 		}
-		return s.agent().Post(ctx, agentapi.PathHandover, request)
-	default:
+		if s.member.Bare {
+			return p.handOverBare(ctx, s, servers, request.Targets)
+		}
+	}
+	if action.Verb == topology.SetAside {
+		p.announce(ctx, corev1.EventTypeNormal, "DataSetAside", s.name+" starts empty, and keeps its old files in a set-aside folder of its volume")
+	}
+	return s.agent().Post(ctx, agentPaths[action.Verb], request)
+}
+
+var agentPaths = map[topology.Verb]string{
+	topology.Kill: agentapi.PathKill, topology.SetAside: agentapi.PathSetAside, topology.HandOver: agentapi.PathHandover,
+	topology.Release: agentapi.PathRelease, topology.CutOver: agentapi.PathCutOver,
+}
+
+func (p *pass) callGroup(ctx context.Context, o *observation, action topology.Action, s *server) error {
+	// Makes the agent record a new era before any client can write to it, and start its clock for the fence.
+	tellAgent := func(err error) error {
+		if err == nil && !s.member.Bare {
+			_, _ = s.agent().Status(ctx)
+		}
+		return err
+	}
+	switch action.Verb {
+	case topology.Promote:
+		return tellAgent(s.conn.Promote(ctx))
+	case topology.Park:
+		return tellAgent(s.conn.Park(ctx))
+	case topology.Follow:
+		return s.conn.Follow(ctx, find(o.data, o.plan.Primary).address())
+	case topology.FollowOutside:
+		return s.conn.Follow(ctx, s.outside())
+	case topology.SetFence:
+		return s.conn.SetFence(ctx, action.Fence)
+	case topology.Monitor, topology.Announce, topology.Configure, topology.ForgetGhosts:
 		return o.direct(ctx, action.Verb, s, find(o.data, o.plan.Primary))
+	default:
+		return p.callAgent(ctx, action, s, o.data)
 	}
 }
 
 func (p *pass) restart(ctx context.Context, s *server) error {
-	if p.memory.restarted == s.pod.UID { // The cache does not show the deletion yet.
+	if p.memory.restarted[s.name] == s.pod.UID { // The cache does not show the deletion yet.
 		return nil
 	}
 	if err := p.client.Delete(ctx, s.pod, client.Preconditions{UID: &s.pod.UID}); err != nil {
 		return err
 	}
-	p.memory.restarted = s.pod.UID
-	p.announce(ctx, corev1.EventTypeNormal, "Restarting", fmt.Sprintf("Restarting %s for the new spec", s.name))
+	p.memory.restarted[s.name] = s.pod.UID
+	reason := cmp.Or(strings.Join(s.status.RestartFor, ", "), "the new spec")
+	p.announce(ctx, corev1.EventTypeNormal, "Restarting", fmt.Sprintf("Restarting %s for %s", s.name, reason))
 	return nil
-}
-
-// route keeps the redis-role labels, by which the -master and -replica Services select, true. The new primary goes
-// first, so that its Service is never empty between the two patches.
-func (p *pass) route(ctx context.Context, o observation) error {
-	if p.key.kind != kindReplication {
-		return nil
-	}
-	primary := find(o.data, o.plan.Primary)
-	var errs []error
-	if primary != nil {
-		errs = append(errs, p.setRole(ctx, primary, k8sutils.RolePrimary))
-	}
-	for _, s := range o.data {
-		if s.pod == nil || s == primary {
-			continue
-		}
-		role := s.pod.Labels[v1beta2.LabelRedisRole]
-		switch {
-		case primary == nil && (role != k8sutils.RolePrimary || !o.plan.Unroute):
-		case primary != nil && s.member.State == topology.Up:
-			role = k8sutils.RoleReplica
-		case role == k8sutils.RolePrimary || !slices.ContainsFunc(primary.info.Replicas, func(r redis.Replica) bool { return r.Acking() && s.at(r.Address) }):
-			role = "" // Its node may be lost, and its pod would read as ready for another minute.
-		}
-		errs = append(errs, p.setRole(ctx, s, role))
-	}
-	return errors.Join(errs...)
-}
-
-func (p *pass) setRole(ctx context.Context, s *server, role string) error {
-	return p.patchPod(ctx, s.slot, func(pod *metav1.ObjectMeta) {
-		if pod.Labels[v1beta2.LabelRedisRole] = role; role == "" {
-			delete(pod.Labels, v1beta2.LabelRedisRole)
-		}
-	})
-}
-
-// refreshInterval is how often a pod with old settings is touched again, in case its kubelet had not seen the new ones.
-const refreshInterval = 5 * time.Second
-
-// awaitSettings holds back readiness until every agent runs on the stored settings.
-func (p *pass) awaitSettings(ctx context.Context, servers []*server) error {
-	var errs []error
-	for _, s := range servers {
-		switch {
-		case s.status.Settings == "" || s.status.Settings == s.set.storedHash || s.member.Leaving:
-			continue
-		case s.status.SettingsError != "":
-			p.hinder(stalled(v1beta2.ReasonInvalidConfig, "%s keeps its old settings: %s", s.name, s.status.SettingsError))
-		default:
-			p.hinder(waiting(v1beta2.ReasonApplying, "Waiting for %s to apply the new settings", s.name))
-		}
-		p.dueIn(refreshInterval)
-		errs = append(errs, p.patchPod(ctx, s.slot, func(pod *metav1.ObjectMeta) {
-			metav1.SetMetaDataAnnotation(pod, k8sutils.AnnotationRefresh, time.Now().UTC().Truncate(refreshInterval).Format(time.RFC3339))
-		}))
-	}
-	return errors.Join(errs...)
 }

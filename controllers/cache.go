@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,7 +27,7 @@ const (
 const (
 	kindSecret      = "Secret"
 	kindConfigMap   = "ConfigMap"
-	kindReplication = "RedisReplication"
+	kindReplication = v1beta2.KindRedisReplication
 )
 
 // CacheOptions keep the operator's memory independent of what else runs in the cluster: it holds only the objects of
@@ -85,9 +86,16 @@ func referencesOf(object client.Object) []string {
 			references = append(references, reference(kind, name))
 		}
 	}
-	for _, set := range k8sutils.Describe(object.(v1beta2.Instance), k8sutils.Platform{}) {
-		configMap, _ := set.ConfigMapName()
-		add(kindConfigMap, configMap)
+	instance := clone(object).(v1beta2.Instance)
+	instance.Default() // It names a generated Secret.
+	if source := replicaOf(instance); source != nil {
+		add(kindSecret, ptr.Deref(source.PasswordSecret, v1beta2.SecretKey{}).Name)
+		add(kindSecret, ptr.Deref(source.TLS, v1beta2.ReplicaOfTLS{}).SecretName)
+	}
+	for _, set := range k8sutils.Describe(instance, k8sutils.Platform{}) {
+		for _, name := range set.ConfigMapNames() {
+			add(kindConfigMap, name)
+		}
 		add(kindSecret, v1beta2.AgentSecretName(set.Name))
 		if password := set.KubernetesConfig.RedisSecret; password.IsSet() {
 			add(kindSecret, password.Name)

@@ -24,7 +24,7 @@ func (p *pass) deletesClaims() bool {
 }
 
 func (p *pass) keepFinalizer(ctx context.Context) error {
-	if wanted := p.deletesClaims(); wanted != controllerutil.ContainsFinalizer(p.stored, claimsFinalizer) {
+	if wanted := p.deletesClaims(); wanted != controllerutil.ContainsFinalizer(p.stored, claimsFinalizer) || p.hasOpstreeFinalizer() {
 		return p.setFinalizer(ctx, wanted)
 	}
 	return nil
@@ -32,14 +32,17 @@ func (p *pass) keepFinalizer(ctx context.Context) error {
 
 func (p *pass) setFinalizer(ctx context.Context, present bool) error {
 	return p.patchResource(ctx, func(resource v1beta2.Instance) {
-		if controllerutil.RemoveFinalizer(resource, claimsFinalizer); present {
+		for _, finalizer := range append(v1beta2.OpstreeFinalizers(), claimsFinalizer) {
+			controllerutil.RemoveFinalizer(resource, finalizer)
+		}
+		if present && resource.GetDeletionTimestamp() == nil {
 			controllerutil.AddFinalizer(resource, claimsFinalizer)
 		}
 	})
 }
 
 func (p *pass) finalize(ctx context.Context) error {
-	if !controllerutil.ContainsFinalizer(p.stored, claimsFinalizer) {
+	if !controllerutil.ContainsFinalizer(p.stored, claimsFinalizer) && !p.hasOpstreeFinalizer() {
 		return nil
 	}
 	if p.deletesClaims() && !controllerutil.ContainsFinalizer(p.stored, metav1.FinalizerOrphanDependents) {
@@ -101,8 +104,8 @@ func (p *pass) growClaims(ctx context.Context, w *workload) error {
 				omission = fmt.Sprintf("Existing claims keep their storage class; only new ones use %q.", *class)
 			}
 		}
-		if omission != "" && !slices.Contains(p.omissions, omission) {
-			p.omissions = append(p.omissions, omission)
+		if omission != "" {
+			p.omit(omission)
 		}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/redisconf"
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
@@ -43,27 +43,30 @@ func (w *workload) refuseChange() *hindrance {
 	if w.live == nil {
 		return nil
 	}
-	running, hasAgent := k8sutils.AgentPodOf(&w.live.Spec.Template.Spec)
+	hadTLS := k8sutils.TLSOf(&w.live.Spec.Template.Spec) != nil
+	data, nodeConf := claimTemplatesOf(w.live)
 	switch {
-	case !hasAgent:
-		return stalled(v1beta2.ReasonNotAdopted, "StatefulSet %s was made by the Opstree operator, and is left as it is", w.Name)
-	case (running.TLS != nil) != (w.TLS != nil):
+	// The Opstree operator gives embedded Sentinels no TLS, and so they cannot have been working.
+	case hadTLS != (w.TLS != nil) && !(w.Embedded && w.foreign()):
 		return stalled(v1beta2.ReasonInvalidSpec, "spec.TLS cannot be added or removed while the instance runs, as old and new "+
 			"pods could not talk to each other. Revert it; or delete the resource, keeping its volumes, and apply it again.")
-	case running.Durable != w.Durable:
-		return stalled(v1beta2.ReasonInvalidSpec, "spec.storage.volumeClaimTemplate cannot be added or removed while the instance "+
-			"runs. Revert it, and copy the data to a new instance.")
+	case (data != "") != w.Durable || nodeConf != (w.NodeConf != nil):
+		return stalled(v1beta2.ReasonInvalidSpec, "A volume claim template cannot be added to or removed from spec.storage while the "+
+			"instance runs. Make the spec match StatefulSet %s, and copy the data to a new instance.", w.Name)
+	case w.livePort() != w.Port:
+		return stalled(v1beta2.ReasonInvalidSpec, "spec.port cannot change while the instance runs. Set it back to %d; or delete "+
+			"the resource, keeping its volumes, and apply it again.", w.livePort())
 	}
 	return nil
 }
 
 func (p *pass) noteOmissions(w *workload) {
 	if w.Unexposed(*w.wanted) {
-		p.omissions = append(p.omissions, w.Name+" has no password, so it gets no NodePort, LoadBalancer or host port: set redisSecret, or the annotation "+
-			v1beta2.AnnotationAllowUnauthenticated+`: "true".`)
+		p.omit(w.Name + " has no password, so it gets no NodePort, LoadBalancer or host port: set redisSecret, or the annotation " +
+			v1beta2.AnnotationAllowUnauthenticated + `: "true".`)
 	}
-	if w.ACL.FromClaim() {
-		p.omissions = append(p.omissions, "The ACL file on spec.acl.persistentVolumeClaim is read when a server starts; ACL SAVE does not write to it.")
+	if w.KubernetesConfig.RedisSecret.IsSet() && w.wanted.Users.Has(redisconf.DefaultUser) {
+		p.omit("The ACL file declares the default user, so that line sets its password and redisSecret does not.")
 	}
 }
 
@@ -71,15 +74,8 @@ func (p *pass) inputs(ctx context.Context, w *workload) (inputs k8sutils.Inputs,
 	if w.tlsProblem != nil {
 		return inputs, w.tlsProblem
 	}
-	if ref := w.KubernetesConfig.RedisSecret; ref.IsSet() {
-		content, err := p.secretFile(ctx, corev1.SecretVolumeSource{SecretName: ref.Name}, ref.Key)
-		if err != nil {
-			return inputs, err
-		}
-		// "echo password | base64" adds a newline that nobody means.
-		if inputs.Password = bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\ufeff"))); len(inputs.Password) == 0 {
-			return inputs, stalled(v1beta2.ReasonInvalidConfig, "Key %q of Secret %q is empty; remove redisSecret to run without a password", ref.Key, ref.Name)
-		}
+	if inputs.Password, err = p.password(ctx, w.KubernetesConfig.RedisSecret); err != nil {
+		return inputs, err
 	}
 	if w.ACL.FromSecret() {
 		content, err := p.secretFile(ctx, *w.ACL.Secret, "user.acl")
@@ -88,10 +84,19 @@ func (p *pass) inputs(ctx context.Context, w *workload) (inputs k8sutils.Inputs,
 		}
 		inputs.ACLFile = string(content)
 	}
-	if inputs.ConfigFile, err = p.configFile(ctx, w); err != nil {
+	inputs.ConfigFiles = map[string]string{}
+	for _, name := range w.ConfigMapNames() {
+		if inputs.ConfigFiles[name], err = p.configFile(ctx, name, w.ConfigKey()); err != nil {
+			return inputs, err
+		}
+	}
+	if inputs.Source, err = p.importSource(ctx, w); err != nil {
 		return inputs, err
 	}
-	inputs.Lone = w.Replicas == 1 && len(w.slots) == 1
+	if inputs.NodePorts, err = p.nodePorts(ctx, w); err != nil {
+		return inputs, err
+	}
+	inputs.Lone = len(p.dataSlots()) == 1
 	inputs.ByHostname = w.Watch.ByHostname()
 	if sentinels := p.sentinelSets(); !w.IsSentinel() && len(sentinels) > 0 {
 		inputs.ByHostname = !slices.ContainsFunc(sentinels, func(s *workload) bool { return !s.Watch.ByHostname() })
@@ -120,11 +125,7 @@ func (p *pass) secretFile(ctx context.Context, volume corev1.SecretVolumeSource,
 	return content, nil
 }
 
-func (p *pass) configFile(ctx context.Context, w *workload) (string, error) {
-	name, key := w.ConfigMapName()
-	if name == "" {
-		return "", nil
-	}
+func (p *pass) configFile(ctx context.Context, name, key string) (string, error) {
 	configMap, err := p.configMap(ctx, name)
 	if err != nil {
 		return "", err

@@ -19,6 +19,8 @@ type observation struct {
 	sentinels []*server
 	group     topology.Group
 	plan      topology.Plan
+	// importing means that the group follows an outside server after this step.
+	importing bool
 }
 
 func find(servers []*server, name string) *server {
@@ -47,11 +49,16 @@ func (p *pass) observeGroup(ctx context.Context, record topology.Record) observa
 		Members:    members(o.data),
 		Sentinels:  sentinelViews(o.sentinels, o.data),
 		Record:     record,
-		OwnFence:   w.stored.OwnFence || p.key.kind != kindReplication,
+		OwnFence:   w.stored.OwnFence || w.untouched() || p.key.kind != kindReplication,
 		Force:      p.request(v1beta2.AnnotationForcePrimary),
 		Switchover: p.request(v1beta2.AnnotationSwitchover),
 	}
-	o.plan = topology.Decide(o.group)
+	rankPristine(&o.group, o.data)
+	if state := p.importState(); state != (topology.Import{}) {
+		o.plan, o.importing = topology.DecideImport(o.group, state)
+	} else {
+		o.plan = topology.Decide(o.group)
+	}
 	return o
 }
 
@@ -59,12 +66,12 @@ func (p *pass) observeGroup(ctx context.Context, record topology.Record) observa
 func (p *pass) request(annotation string) string {
 	name := strings.ToLower(strings.TrimSpace(p.stored.GetAnnotations()[annotation]))
 	w := p.workloads[0]
-	if name == v1beta2.SwitchoverAny && annotation == v1beta2.AnnotationSwitchover && w.Replicas > 1 {
+	if name == v1beta2.SwitchoverAny && annotation == v1beta2.AnnotationSwitchover && w.Replicas > 1 && !w.IsCluster() {
 		return topology.AnyMember
 	}
 	// A pod that a scale-in is about to remove may hold the copy to keep, but is no place to switch to.
-	if slices.ContainsFunc(w.slots, func(s slot) bool {
-		return s.name == name && (s.ordinal < w.Replicas || annotation == v1beta2.AnnotationForcePrimary)
+	if slices.ContainsFunc(p.dataSlots(), func(s slot) bool {
+		return s.name == name && (s.ordinal < s.set.Replicas || annotation == v1beta2.AnnotationForcePrimary)
 	}) {
 		return name
 	}
@@ -73,31 +80,48 @@ func (p *pass) request(annotation string) string {
 
 // carryOut runs a plan whose record has been stored, and reports on the group.
 func (p *pass) carryOut(ctx context.Context, o *observation) error {
-	w := p.workloads[0]
-	w.mayShrink = o.plan.MayShrink
-	actErr := p.act(ctx, o)
-	errs := []error{actErr, p.route(ctx, *o), p.settleRequests(ctx, o.plan)}
+	promoted, err := p.act(ctx, o.plan.Actions, slices.Concat(o.data, o.sentinels), func(ctx context.Context, action topology.Action, s *server) error {
+		return p.callGroup(ctx, o, action, s)
+	})
+	if !promoted {
+		o.plan.Primary, o.plan.DataLost = "", false
+	}
+	return errors.Join(err, p.route(ctx, *o), p.conclude(ctx, o.plan, o.data))
+}
 
-	report := &hindrance{reason: string(o.plan.Reason), message: o.plan.Message, stalls: o.plan.Reason.Stalls()}
+// conclude reports on the servers that hold data, and sets the time of the next pass.
+func (p *pass) conclude(ctx context.Context, plan topology.Plan, servers []*server) error {
+	some := func(test func(*server) bool) bool { return slices.ContainsFunc(servers, test) }
+	report := &hindrance{reason: string(plan.Reason), message: plan.Message, stalls: plan.Reason.Stalls()}
 	if report.stalls {
 		p.hinder(report)
 	}
-	p.reportObstacles(w)
+	for _, w := range p.workloads {
+		if !w.IsSentinel() {
+			w.mayShrink = plan.MayShrink
+			p.reportObstacles(w)
+		}
+	}
 	if report.reason != "" {
 		p.hinder(report)
 	}
-	p.dueIn(min(o.plan.Wait, whileWorking))
-	if slices.ContainsFunc(o.data, func(s *server) bool { return s.member.Outdated }) {
-		p.hinder(waiting(string(topology.RollingOut), "Restarting the pods of %s", w.Name))
+	p.dueIn(min(plan.Wait, whileWorking))
+	if some(func(s *server) bool { return s.member.Outdated }) {
+		p.hinder(waiting(string(topology.RollingOut), "Restarting the pods of %s", p.key.Name))
 	}
 	// Pod events and agents announce most changes, but not a replica catching up or a silent pod answering again.
-	if o.plan.Reason != "" && slices.ContainsFunc(o.data, func(s *server) bool { return s.member.State != topology.Gone }) {
+	if plan.Reason != "" && some(func(s *server) bool { return s.member.State != topology.Gone }) {
 		p.dueIn(whileWorking)
 	}
-	if slices.ContainsFunc(o.data, func(s *server) bool { return s.member.State == topology.Busy && s.status.State != "" }) {
+	if some(func(s *server) bool { return s.member.State == topology.Busy && s.status.State != "" }) {
 		p.dueIn(whileWorking / 10)
 	}
-	return errors.Join(append(errs, p.awaitSettings(ctx, o.data))...)
+	if plan.DataLost {
+		const lost = "No copy of some or all of the data was left, so a primary started empty"
+		p.setCondition(v1beta2.ConditionDataLost, true, v1beta2.ConditionDataLost, lost)
+		p.announce(ctx, corev1.EventTypeWarning, v1beta2.ConditionDataLost, lost)
+	}
+	return errors.Join(p.settleRequests(ctx, plan), p.awaitSettings(ctx, servers))
 }
 
 // settleRequests brings the user's annotations in line with what is left of them.

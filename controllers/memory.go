@@ -25,12 +25,21 @@ type memory struct {
 	fetched map[string]client.Object
 	// silentSince says since when each silent pod has given no answer.
 	silentSince map[string]time.Time
-	// restarted is the pod that was deleted last.
-	restarted types.UID
+	// parkedSince says the same of parked pods that have no agent to keep the time.
+	parkedSince map[string]time.Time
+	// restarted holds the UID of each pod that was deleted, until the cache shows that.
+	restarted map[string]types.UID
+	// changes holds why and since when each shard's primary is changing.
+	changes map[string]primaryChange
+	// lagReported is when an import's lag was last written to the status.
+	lagReported time.Time
 }
 
 func newMemory(uid types.UID) *memory {
-	return &memory{uid: uid, fetched: map[string]client.Object{}, silentSince: map[string]time.Time{}}
+	return &memory{
+		uid: uid, fetched: map[string]client.Object{}, silentSince: map[string]time.Time{}, parkedSince: map[string]time.Time{},
+		restarted: map[string]types.UID{}, changes: map[string]primaryChange{},
+	}
 }
 
 func atLeastAsNew(a, b metav1.Object) bool {

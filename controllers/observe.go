@@ -1,10 +1,9 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"sync"
 	"time"
@@ -31,6 +30,8 @@ type server struct {
 	// conn reaches the process that was observed, or nothing.
 	conn *redis.Conn
 	info redis.Info
+	// pristine means it has no agent, and has neither synced nor taken a write since it started.
+	pristine bool
 	// view is a Sentinel's, and nil if it does not monitor the group.
 	view *redis.GroupView
 }
@@ -56,6 +57,9 @@ func (p *pass) observe(ctx context.Context, workloads ...*workload) []*server {
 	probes.Wait()
 	for _, s := range servers {
 		p.connections = append(p.connections, s.conn)
+		if s.member.Bare {
+			p.trackBare(s)
+		}
 		if silent := s.member.State == topology.Unreachable || s.member.State == topology.Frozen; !silent {
 			delete(p.memory.silentSince, s.name)
 		} else if p.memory.silentSince[s.name].IsZero() {
@@ -68,6 +72,10 @@ func (p *pass) observe(ctx context.Context, workloads ...*workload) []*server {
 func (s *server) probe(ctx context.Context, limit time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
+	if s.member.Bare {
+		s.probeBare(ctx)
+		return
+	}
 	var agentErr error
 	var calls sync.WaitGroup
 	calls.Go(func() { s.status, agentErr = s.agent().Status(ctx) })
@@ -80,16 +88,21 @@ func (s *server) probe(ctx context.Context, limit time.Duration) {
 	s.classify(agentErr, serverErr)
 }
 
+func (w *workload) login() redis.Dialer {
+	return redis.Dialer{User: agentapi.OperatorUser, Password: w.stored.Credentials.Operator, TLS: w.tls}
+}
+
 func (s *server) query(ctx context.Context) (err error) {
 	w := s.set
 	if w.tlsProblem != nil {
 		return w.tlsProblem
 	}
-	dialer := redis.Dialer{User: agentapi.OperatorUser, Password: w.stored.Credentials.Operator, TLS: w.tls}
-	if s.conn, err = dialer.Dial(ctx, s.address()); err != nil {
+	if s.conn, err = w.login().Dial(ctx, s.address()); err != nil {
 		return err
 	}
 	switch {
+	case w.IsCluster():
+		s.info, err = s.conn.Info(ctx)
 	case !w.IsSentinel():
 		if s.info, err = s.conn.Info(ctx); err == nil {
 			s.member.Fence, err = s.conn.Fence(ctx)
@@ -105,6 +118,7 @@ func (s *server) query(ctx context.Context) (err error) {
 var agentStates = map[agentapi.State]topology.State{
 	agentapi.Loading: topology.Loading, agentapi.Frozen: topology.Frozen,
 	agentapi.Exited: topology.Gone, agentapi.Unreadable: topology.Unreadable,
+	agentapi.Misconfigured: topology.Gone, agentapi.Held: topology.Held,
 }
 
 // classify combines the kubelet's, the agent's and the server's accounts. Only the first two can prove a server gone.
@@ -112,41 +126,29 @@ func (s *server) classify(agentErr, serverErr error) {
 	m, status := &s.member, s.status
 	m.Engine, m.Copy, m.IsPrimary = status.Engine, status.Copy, status.IsPrimary
 	m.Leaving, m.HandingOver, m.HandoverError = m.Leaving || status.Stopping, status.HandingOver, status.HandoverError
+	m.Outdated = m.Outdated || len(status.RestartFor) > 0 && status.Settings == s.set.storedHash && s.mayRestart()
 	state, notServing := agentStates[status.State]
 	switch {
 	case agentErr != nil && (serverErr == nil || redis.IsBusy(serverErr)):
-		m.State, m.Detail = topology.Busy, fmt.Sprintf("its agent on port %d does not answer: %s", agentapi.Port(s.address().Port), cause(agentErr))
+		m.State, m.Detail = topology.Busy, fmt.Sprintf("its agent on port %d does not answer: %s", agentapi.Port(s.address().Port), redis.Cause(agentErr))
 	case agentErr != nil && m.State == topology.Unreachable:
-		m.Detail = cause(agentErr)
+		m.Detail = redis.Cause(agentErr)
 	case agentErr != nil:
 	case state == topology.Frozen && serverErr == nil:
 		m.State, m.Detail = topology.Busy, "its server is slow to answer"
-	case state == topology.Unreadable:
-		m.State, m.Detail = state, status.Detail
+	case status.Detail != "":
+		m.State, m.Detail, m.Stuck = state, status.Detail, status.State == agentapi.Misconfigured
 	case notServing:
 		m.State, m.Detail = state, "its server is "+string(status.State)
 	case serverErr != nil:
-		m.State, m.Detail = topology.Busy, cause(serverErr)
+		m.State, m.Detail = topology.Busy, redis.Cause(serverErr)
 	case status.State != agentapi.Up || s.info.Loading ||
 		status.RunID != s.info.RunID || status.ReplID != s.info.ReplID || status.IsPrimary != s.info.IsPrimary:
 		m.State, m.Detail = topology.Busy, "its role is changing"
 	default:
 		m.State, m.Detail = topology.Up, ""
 		m.LinkUp, m.PrimarySilent, m.ParkedFor = s.info.LinkUp, status.PrimarySilent, status.ParkedFor
-		m.Promotable = s.info.Priority > 0 && !m.Leaving
-	}
-}
-
-// cause leaves out what differs from one attempt to the next, so that the same failure makes the same status.
-func cause(err error) string {
-	var operation *net.OpError
-	switch {
-	case redis.IsTimeout(err):
-		return "no answer in time"
-	case errors.As(err, &operation):
-		return operation.Err.Error()
-	default:
-		return err.Error()
+		m.Promotable = s.info.Priority > 0 && !m.Leaving && (status.InSync || !s.set.IsCluster())
 	}
 }
 
@@ -161,17 +163,21 @@ func nameAt(servers []*server, address redis.Address) string {
 // members returns the servers with the addresses that they report turned into names.
 func members(servers []*server) []topology.Member {
 	all := make([]topology.Member, len(servers))
+	names := map[redis.Address]string{}
+	for _, s := range servers {
+		names[s.address()], names[redis.Address{Host: s.hostname(), Port: int(s.set.Port)}], names[s.outside()] = s.name, s.name, topology.Outside
+	}
 	for i, s := range servers {
 		all[i] = s.member
 		if s.member.State != topology.Up || s.set.IsSentinel() {
 			continue
 		}
 		if !s.info.IsPrimary && !s.info.Parked() {
-			all[i].Follows = nameAt(servers, s.info.Follows)
+			all[i].Follows = cmp.Or(names[s.info.Follows], topology.Stranger)
 		}
 		for _, replica := range s.info.Replicas {
 			if replica.Acking() {
-				all[i].Acking = append(all[i].Acking, nameAt(servers, replica.Address))
+				all[i].Acking = append(all[i].Acking, cmp.Or(names[replica.Address], topology.Stranger))
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -71,6 +72,9 @@ func (o *operator) newPass(key instanceKey, cached v1beta2.Instance, m *memory) 
 
 // run heals before it applies, so that no failing write can hold up a failover.
 func (p *pass) run(ctx context.Context, tend func(context.Context, *pass) error) error {
+	if err := p.adopt(ctx); err != nil {
+		return err
+	}
 	for _, set := range k8sutils.Describe(p.instance, p.platform) {
 		w, err := p.load(ctx, set)
 		if err != nil {
@@ -81,17 +85,23 @@ func (p *pass) run(ctx context.Context, tend func(context.Context, *pass) error)
 	if err := p.loadWatchers(ctx); err != nil {
 		return err
 	}
-	designErr := p.design(ctx)
+	designErr := p.generatePasswords(ctx)
+	if designErr == nil {
+		designErr = p.design(ctx)
+	}
 	if errors.As(designErr, &p.blocker) {
 		p.hinder(p.blocker)
 		designErr = nil
 	}
 	blocked := p.blocker != nil || designErr != nil
-	if blocked {
-		for _, w := range p.workloads {
+	for _, w := range p.workloads {
+		if blocked {
 			w.keepAsItIs()
+		} else if w.untouched() {
+			w.keepSize()
 		}
 	}
+	p.reportAdoption()
 	p.prober.track(p.key, p.probes())
 	errs := []error{designErr, tend(ctx, p), p.keepFinalizer(ctx)}
 	if !blocked {
@@ -106,6 +116,22 @@ func (p *pass) hinder(h *hindrance) {
 	if h != nil && (p.hindrance == nil || h.stalls && !p.hindrance.stalls) {
 		p.hindrance = h
 	}
+}
+
+func (p *pass) omit(omission string) {
+	if !slices.Contains(p.omissions, omission) {
+		p.omissions = append(p.omissions, omission)
+	}
+}
+
+// dataSlots returns the pods that hold data.
+func (p *pass) dataSlots() (slots []slot) {
+	for _, w := range p.workloads {
+		if !w.IsSentinel() {
+			slots = append(slots, w.slots...)
+		}
+	}
+	return slots
 }
 
 func (p *pass) dueIn(wait time.Duration) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"reflect"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -38,13 +39,20 @@ func (p *pass) provision(ctx context.Context) error {
 			return nil
 		}
 	}
+	untouched := slices.ContainsFunc(p.workloads, (*workload).untouched)
 	for i, object := range desired {
+		if _, isSecret := object.(*corev1.Secret); untouched && live[i] != nil && !isSecret {
+			continue
+		}
 		if err := p.apply(ctx, object, live[i]); apierrors.IsInvalid(err) {
 			p.hinder(stalled(v1beta2.ReasonInvalidSpec, "%v", err))
 			return nil
 		} else if err != nil {
 			return err
 		}
+	}
+	if untouched { // The old Services select by every label, so not even those may change.
+		return nil
 	}
 	errs := []error{p.prune(ctx, desired)}
 	for _, w := range p.workloads {
@@ -53,7 +61,7 @@ func (p *pass) provision(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// desiredObjects lists each StatefulSet after what its pods need.
+// desiredObjects lists each StatefulSet after what its pods need, and a Service before the loss of a password.
 func (p *pass) desiredObjects(ctx context.Context) ([]client.Object, error) {
 	budgets := &policyv1.PodDisruptionBudgetList{}
 	if err := p.client.List(ctx, budgets, client.InNamespace(p.key.Namespace), client.UnsafeDisableDeepCopy); err != nil {
@@ -64,15 +72,18 @@ func (p *pass) desiredObjects(ctx context.Context) ([]client.Object, error) {
 		if w.live != nil && !w.mayShrink {
 			w.desired.Spec.Replicas = ptr.To(max(w.Replicas, *w.live.Spec.Replicas))
 		}
+		p.carryOver(w)
 		objects = append(objects, w.Secret(*w.wanted), w.desired)
-		for _, service := range w.Services(*w.wanted) {
+		running := w.PodSet
+		running.Replicas = *w.desired.Spec.Replicas // A surplus pod keeps its Services until it goes.
+		for _, service := range running.Services(*w.wanted) {
 			extras = append(extras, service)
 		}
 		for _, budget := range w.Budgets(budgets.Items) {
 			extras = append(extras, budget)
 		}
 	}
-	return append(objects, extras...), nil
+	return append(extras, objects...), nil
 }
 
 // liveObject returns the object of that name, or nil. The cache holds only ours, so a miss is checked with the server.

@@ -30,6 +30,7 @@ func tendReplication(ctx context.Context, p *pass) error {
 	}
 
 	status.Failover = nextRecord(before, o)
+	p.reportImport(status, o)
 	if len(o.plan.Actions) > 0 {
 		if err := p.saveStatus(ctx); err != nil {
 			return fmt.Errorf("recording the next step: %w", err)
@@ -37,7 +38,7 @@ func tendReplication(ctx context.Context, p *pass) error {
 	}
 	err := p.carryOut(ctx, &o)
 	p.reportPrimary(ctx, status, o, cmp.Or(status.MasterNode, before.Primary))
-	if len(p.workloads) > 1 {
+	if len(p.workloads) > 1 && !o.importing {
 		embedded := len(p.workloads[1].slots)
 		err = errors.Join(err, p.tendSentinelPods(ctx, p.workloads[1], o.sentinels[:embedded], o.group.Sentinels[:embedded], status.MasterNode))
 	}
@@ -68,23 +69,28 @@ func (p *pass) reportPrimary(ctx context.Context, status *v1beta2.RedisReplicati
 	if primary == "" || primary == status.MasterNode && !o.plan.Has(topology.Promote) {
 		return
 	}
-	message := primary + " is the primary"
+	p.announcePrimary(ctx, primary, primaryChange{cause: record.Cause, previous: previous, since: ptr.Deref(record.Since, metav1.MicroTime{}).Time})
+	status.MasterNode, record.Cause, record.Since = primary, "", nil
+}
+
+// primaryChange says why a primary is being replaced, and since when the operator has known.
+type primaryChange struct {
+	cause, previous string
+	since           time.Time
+}
+
+func (p *pass) announcePrimary(ctx context.Context, primary string, change primaryChange) {
+	message, previous := primary+" is the primary", change.previous
 	if previous != "" && previous != primary {
 		message += " in place of " + previous
 	}
-	if record.Cause != "" {
-		message += ": " + record.Cause
+	if change.cause != "" {
+		message += ": " + change.cause
 	}
-	if record.Since != nil {
-		message += fmt.Sprintf(". The change took %s from when the operator noticed", time.Since(record.Since.Time).Round(time.Millisecond))
+	if previous != "" && !change.since.IsZero() {
+		message += fmt.Sprintf(". The change took %s from when the operator noticed", time.Since(change.since).Round(time.Millisecond))
 	}
 	p.announce(ctx, corev1.EventTypeNormal, "PrimaryChanged", message)
-	status.MasterNode, record.Cause, record.Since = primary, "", nil
-	if o.plan.DataLost {
-		const lost = "No copy of the data was left, so the group started empty"
-		p.setCondition(v1beta2.ConditionDataLost, true, v1beta2.ConditionDataLost, lost)
-		p.announce(ctx, corev1.EventTypeWarning, v1beta2.ConditionDataLost, lost)
-	}
 }
 
 func (p *pass) connectionInfo() *v1beta2.ConnectionInfo {

@@ -21,9 +21,9 @@ func sentinelViews(sentinels, data []*server) []topology.Sentinel {
 		}
 		v, seen := &views[i], s.view
 		v.Names = nameAt(data, seen.Primary)
-		v.WrongForm = s.set.Watch.ByHostname() == (net.ParseIP(seen.Primary.Host) != nil)
+		v.WrongForm = s.set.Watch.ByHostname() == (net.ParseIP(seen.Primary.Host) != nil) && !s.member.Bare
 		v.DownFor, v.FailingOver, v.Switched = seen.DownFor, seen.FailingOver, seen.Switched
-		v.Misconfigured = !seen.Has(*s.set.stored.Group)
+		v.Misconfigured = !seen.Has(*s.set.stored.Group) && !s.set.untouched()
 		peers := slices.DeleteFunc(slices.Clone(sentinels), func(other *server) bool { return other.set != s.set })
 		v.KnowsAll = knowsAll(seen.Replicas, data, v.Names) && knowsAll(seen.Sentinels, peers, s.name)
 		v.HasGhosts = hasGhost(seen.Replicas, data) || hasGhost(seen.Sentinels, sentinels)
@@ -51,7 +51,7 @@ func (o observation) direct(ctx context.Context, verb topology.Verb, s, primary 
 		return s.conn.ForgetPeers(ctx, group.Name)
 	}
 	address := primary.address()
-	if s.set.Watch.ByHostname() {
+	if s.set.Watch.ByHostname() && !s.member.Bare {
 		address.Host = primary.hostname()
 	}
 	// A change of form alone is no change of primary to a Sentinel, and a hello needs a peer to come from.

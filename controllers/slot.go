@@ -42,7 +42,7 @@ func (s slot) address() redis.Address { return redis.Address{Host: s.ip(), Port:
 func (s slot) hostname() string { return s.set.PodHost(s.name) }
 
 func (s slot) at(address redis.Address) bool {
-	return address.Port == int(s.set.Port) && (address.Host == s.ip() || address.Host == s.hostname())
+	return address.Port == int(s.set.Port) && (address.Host == s.ip() || strings.HasPrefix(address.Host, s.name) && address.Host == s.hostname())
 }
 
 func (s slot) agent() agentapi.Client {
@@ -65,8 +65,9 @@ func (s slot) member() topology.Member {
 		m.Detail = fmt.Sprintf("it has not been created; if that lasts, the events of StatefulSet %s say why", w.Name)
 		return m
 	}
+	m.Bare = s.bare()
 	m.Leaving = s.pod.DeletionTimestamp != nil
-	m.Outdated = w.templateSettled() && !w.HeldBack(s.ordinal) && k8sutils.Outdated(s.pod, &w.live.Spec.Template)
+	m.Outdated = s.mayRestart() && k8sutils.Outdated(s.pod, &w.live.Spec.Template)
 	if obstacle := s.obstacle(); obstacle != nil {
 		m.Detail = obstacle.message
 		m.Stuck = obstacle.stalls || time.Since(s.pod.CreationTimestamp.Time) > schedulingPatience
@@ -78,6 +79,10 @@ func (s slot) member() topology.Member {
 	}
 	return m
 }
+
+func (s slot) bare() bool { return s.pod != nil && !k8sutils.HasAgent(&s.pod.ObjectMeta) }
+
+func (s slot) mayRestart() bool { return s.set.templateSettled() && !s.set.HeldBack(s.ordinal) }
 
 // templateSettled reports whether a pod deleted now would come back as the spec asks.
 func (w *workload) templateSettled() bool {

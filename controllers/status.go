@@ -36,6 +36,9 @@ func (p *pass) reportStatus(ctx context.Context, failure error) error {
 	p.setCondition(v1beta2.ConditionReconciling, p.hindrance != nil && !h.stalls, h.reason, h.message)
 	p.setCondition(v1beta2.ConditionStalled, h.stalls, h.reason, h.message)
 	meta.RemoveStatusCondition(&status.Conditions, v1beta2.ConditionPaused)
+	if cluster, ok := p.instance.(*v1beta2.RedisCluster); ok {
+		cluster.Status.State, cluster.Status.Reason = clusterState(cluster, p.hindrance)
+	}
 	if len(p.omissions) > 0 {
 		p.setCondition(v1beta2.ConditionPartlyApplied, true, "FieldsWithoutEffect", strings.Join(p.omissions, " "))
 	} else if p.blocker == nil {

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -29,9 +30,12 @@ type workload struct {
 	// stored are the settings that the pods mount, or nil before they are first written.
 	stored     *agentapi.Settings
 	storedHash string
+	// taken means every agent that answered has taken in the stored settings, and proven that a server runs with them.
+	taken, proven bool
 	// tls is nil without TLS. tlsProblem says why it cannot be had.
-	tls        *tls.Config
-	tlsProblem *hindrance
+	tls         *tls.Config
+	tlsProblem  *hindrance
+	certificate string
 
 	// wanted and desired follow from the spec. They are nil while it is blocked.
 	wanted  *agentapi.Settings
@@ -48,24 +52,63 @@ func (p *pass) load(ctx context.Context, set k8sutils.PodSet) (*workload, error)
 	}
 	if metav1.IsControlledBy(live, set.Owner) {
 		w.live = live
-		if templates := live.Spec.VolumeClaimTemplates; len(templates) > 0 {
-			// Another name would bind new, empty volumes.
-			w.ClaimTemplateName = templates[len(templates)-1].Name
-		}
 	}
-	pods, claims := &corev1.PodList{}, &corev1.PersistentVolumeClaimList{}
+	pods, claims, selector := &corev1.PodList{}, &corev1.PersistentVolumeClaimList{}, set.Selector()
 	for _, list := range []client.ObjectList{pods, claims} {
-		err := p.client.List(ctx, list, client.InNamespace(p.key.Namespace), client.MatchingFields{indexApp: set.Name}, client.MatchingLabels(set.Selector()))
+		err := p.client.List(ctx, list, client.InNamespace(p.key.Namespace), client.MatchingLabels(selector), client.MatchingFields{indexApp: selector[v1beta2.LabelApp]})
 		if err != nil {
 			return nil, err
 		}
 	}
 	w.claims = claims.Items
+	w.keepClaimTemplateName()
 	w.fillSlots(pods.Items)
 	if err := p.loadSettings(ctx, w); err != nil {
 		return nil, err
 	}
 	return w, p.loadTLS(ctx, w)
+}
+
+// claimTemplatesOf returns the name of a StatefulSet's data claim template, or "", and whether it has one for nodes.conf.
+func claimTemplatesOf(live *appsv1.StatefulSet) (data string, nodeConf bool) {
+	for _, template := range live.Spec.VolumeClaimTemplates {
+		if template.Name == v1beta2.VolumeNodeConf {
+			nodeConf = true
+		} else {
+			data = template.Name
+		}
+	}
+	return data, nodeConf
+}
+
+// keepClaimTemplateName goes by the StatefulSet or else by the claims that it left. Another name would bind new, empty volumes.
+func (w *workload) keepClaimTemplateName() {
+	if w.live != nil {
+		data, _ := claimTemplatesOf(w.live)
+		w.ClaimTemplateName = cmp.Or(data, w.ClaimTemplateName)
+		return
+	}
+	if len(w.claimsOf(w.DataClaimTemplate())) > 0 {
+		return
+	}
+	for _, claim := range w.claims {
+		template, found := strings.CutSuffix(claim.Name, "-"+v1beta2.PodName(w.Name, 0))
+		if found && template != v1beta2.VolumeNodeConf && claim.Annotations[v1beta2.AnnotationInstance] == w.Owner.GetName() {
+			w.ClaimTemplateName = template
+		}
+	}
+}
+
+// livePort returns the port that the running servers listen on.
+func (w *workload) livePort() int32 {
+	if w.live != nil && w.IsCluster() {
+		for _, variable := range w.live.Spec.Template.Spec.Containers[0].Env {
+			if port, err := strconv.ParseUint(variable.Value, 10, 16); variable.Name == "REDIS_PORT" && err == nil {
+				return int32(port)
+			}
+		}
+	}
+	return w.Port
 }
 
 // fillSlots makes a slot for each pod that exists or should.
@@ -100,9 +143,15 @@ func ordinalOf(name, prefix string) (int32, bool) {
 
 // keepAsItIs makes a blocked spec's size and storage those of the live StatefulSet.
 func (w *workload) keepAsItIs() {
-	w.wanted, w.desired, w.Replicas = nil, nil, 0
+	w.wanted, w.desired = nil, nil
+	w.keepSize()
+}
+
+func (w *workload) keepSize() {
+	w.Replicas, w.Port = 0, w.livePort()
 	if w.live != nil {
-		w.Replicas, w.Durable = *w.live.Spec.Replicas, len(w.live.Spec.VolumeClaimTemplates) > 0
+		data, _ := claimTemplatesOf(w.live)
+		w.Replicas, w.Durable = *w.live.Spec.Replicas, data != ""
 	}
 	var slots []slot
 	for _, s := range w.slots {
@@ -150,6 +199,7 @@ func (p *pass) loadTLS(ctx context.Context, w *workload) error {
 			return nil
 		}
 	}
+	w.certificate = agentapi.CertificateHash(file(set.TLS.Cert), file(set.CAKey()))
 	if w.tls, err = redis.ClientTLS(file(set.TLS.Cert), file(set.TLS.Key), file(set.CAKey())); err != nil {
 		w.tlsProblem = stalled(v1beta2.ReasonInvalidConfig, "The TLS Secret %q is unusable: %v", name, err)
 	}
@@ -202,7 +252,7 @@ func (p *pass) probes() []probe {
 			also = instanceKey{kindReplication, p.keyOf(w.Watch.Replication)}
 		}
 		for _, s := range w.slots {
-			if w.stored != nil && s.ip() != "" {
+			if w.stored != nil && s.ip() != "" && !s.bare() {
 				probes = append(probes, probe{agent: s.agent(), also: also})
 			}
 		}

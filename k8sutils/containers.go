@@ -1,7 +1,6 @@
 package k8sutils
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -78,7 +77,10 @@ func (s PodSet) containers(settings agentapi.Settings) []corev1.Container {
 }
 
 func (s PodSet) serverSecurityContext() *corev1.SecurityContext {
-	return s.containerSecurityContext(cmp.Or(s.SecurityContext, &corev1.SecurityContext{ReadOnlyRootFilesystem: ptr.To(true)}))
+	if s.SecurityContext == nil && !s.Adopted() {
+		return s.containerSecurityContext(&corev1.SecurityContext{ReadOnlyRootFilesystem: ptr.To(true)})
+	}
+	return s.containerSecurityContext(s.SecurityContext)
 }
 
 func (s PodSet) serverContainer(settings agentapi.Settings) corev1.Container {
@@ -86,15 +88,17 @@ func (s PodSet) serverContainer(settings agentapi.Settings) corev1.Container {
 	if !s.Unexposed(settings) {
 		client.HostPort = s.HostPort
 	}
+	ports := []corev1.ContainerPort{client, {Name: portAgent, ContainerPort: s.Port + v1beta2.AgentPortOffset, Protocol: corev1.ProtocolTCP}}
+	if s.IsCluster() {
+		ports = append(ports, corev1.ContainerPort{Name: portBus, ContainerPort: s.busPort(), Protocol: corev1.ProtocolTCP})
+	}
 	return corev1.Container{
 		Name:            s.Container(),
 		Image:           s.KubernetesConfig.Image,
 		ImagePullPolicy: s.KubernetesConfig.ImagePullPolicy,
 		Command:         []string{agentPath, "run"},
-		Env:             withEnv(s.serverEnv(settings), s.Env),
-		Ports: []corev1.ContainerPort{
-			client, {Name: portAgent, ContainerPort: s.Port + v1beta2.AgentPortOffset, Protocol: corev1.ProtocolTCP},
-		},
+		Env:             withEnv(s.serverEnv(), s.Env),
+		Ports:           ports,
 		Resources:       s.resources(),
 		SecurityContext: s.serverSecurityContext(),
 		VolumeMounts:    slices.Concat(s.dataMounts(), s.generatedMounts()),
@@ -115,15 +119,16 @@ func probe(given *corev1.Probe, agentPath string, timings corev1.Probe) *corev1.
 }
 
 // serverEnv has the agent's variables, and those that scripts written for the Opstree pods expect.
-func (s PodSet) serverEnv(settings agentapi.Settings) []corev1.EnvVar {
+func (s PodSet) serverEnv() []corev1.EnvVar {
 	portVariable := "REDIS_PORT"
 	if s.IsSentinel() {
 		portVariable = "SENTINEL_PORT"
 	}
 	env := []corev1.EnvVar{
-		{Name: agentapi.EnvPod, Value: string(mustJSON(s.agentPod(settings)))},
+		{Name: agentapi.EnvPod, Value: string(mustJSON(s.agentPod()))},
 		fieldEnv(agentapi.EnvPodName, "metadata.name"),
 		fieldEnv(agentapi.EnvPodIP, "status.podIP"),
+		fieldEnv(agentapi.EnvHostIP, "status.hostIP"),
 		{Name: "SERVER_MODE", Value: string(s.Mode)},
 		{Name: "SETUP_MODE", Value: string(s.Mode)},
 		{Name: "REDIS_ADDR", Value: s.localURL()},

@@ -17,11 +17,15 @@ func (s PodSet) passwordFromEnv() bool { return hasEnv(s.Env, envPassword) }
 // Unexposed reports whether the spec asks for a way in from outside the cluster that is withheld, because anyone could
 // use it.
 func (s PodSet) Unexposed(settings agentapi.Settings) bool {
-	asked := s.HostPort != 0 || s.KubernetesConfig.Service.External()
-	return asked && !s.guarded(settings) && !v1beta2.AllowsUnauthenticatedAccess(s.Owner)
+	service := s.KubernetesConfig.Service
+	asked := s.HostPort != 0 || service.External() || s.IsCluster() && service.AdditionalType() == corev1.ServiceTypeNodePort
+	// Some server may not have taken in a new password yet.
+	wasOpen := slices.ContainsFunc(settings.Retiring, func(old agentapi.RetiredPassword) bool { return len(old.Password) == 0 })
+	return asked && (wasOpen || !s.Guarded(settings)) && !s.Adopted() && !v1beta2.AllowsUnauthenticatedAccess(s.Owner)
 }
 
-func (s PodSet) guarded(settings agentapi.Settings) bool {
+// Guarded reports whether a server with these settings asks clients for a password.
+func (s PodSet) Guarded(settings agentapi.Settings) bool {
 	for _, user := range settings.Users {
 		if user.Name == redisconf.DefaultUser {
 			return !slices.Contains(user.Rules, "nopass") || slices.Contains(user.Rules, "off")

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 )
@@ -36,7 +37,8 @@ var uncopiedPrefixes = []string{
 	"argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/", "meta.helm.sh/", "helm.sh/hook",
 	"helm.sh/resource-policy", "config.k8s.io/owning-inventory", "kapp.k14s.io/", "objectset.rio.cattle.io/",
 	"redis.opstreelabs.in/", "redisreplication.opstreelabs.in/", "redissentinel.opstreelabs.in/",
-	"rediscluster.opstreelabs.in/", "statefulset.kubernetes.io/", "apps.kubernetes.io/", "controller-revision-hash",
+	"rediscluster.opstreelabs.in/", v1beta2.AnnotationRoleAntiAffinity,
+	"statefulset.kubernetes.io/", "apps.kubernetes.io/", "controller-revision-hash",
 }
 
 func copyable(from map[string]string, except []string) map[string]string {
@@ -59,8 +61,15 @@ func merge(layers ...map[string]string) map[string]string {
 
 // Selector returns the labels that select the set's pods. They never change.
 func (s PodSet) Selector() map[string]string {
-	return map[string]string{v1beta2.LabelApp: s.Name, v1beta2.LabelSetupType: string(s.Mode), v1beta2.LabelRole: string(s.Mode)}
+	return merge(s.BaseSelector(), ptr.Deref(s.Owner.Common().Adoption, v1beta2.AdoptionStatus{}).Selector)
 }
+
+// BaseSelector returns the selector of a new instance.
+func (s PodSet) BaseSelector() map[string]string {
+	return map[string]string{v1beta2.LabelApp: s.Name, v1beta2.LabelSetupType: string(s.Mode), v1beta2.LabelRole: s.Role}
+}
+
+func (s PodSet) fixedLabels() map[string]string { return merge(s.InstanceSelector(), s.Selector()) }
 
 func (s PodSet) copiedLabels() map[string]string {
 	return copyable(s.Owner.GetLabels(), v1beta2.ReservedLabels())
@@ -70,7 +79,7 @@ func (s PodSet) copiedAnnotations() map[string]string {
 	return copyable(s.Owner.GetAnnotations(), s.KubernetesConfig.IgnoreAnnotations)
 }
 
-func (s PodSet) labels() map[string]string { return merge(s.copiedLabels(), s.Selector()) }
+func (s PodSet) labels() map[string]string { return merge(s.copiedLabels(), s.fixedLabels()) }
 
 func (s PodSet) marks() map[string]string {
 	return map[string]string{v1beta2.AnnotationManaged: "true", v1beta2.AnnotationInstance: s.Owner.GetName()}
@@ -90,8 +99,8 @@ func (s PodSet) objectMeta(name string) metav1.ObjectMeta {
 func (s PodSet) CopyMetadata(pod *metav1.ObjectMeta) {
 	labels, annotations := s.copiedLabels(), s.copiedAnnotations()
 	oldLabels, oldAnnotations, _ := strings.Cut(pod.Annotations[annotationCopied], ";")
-	pod.Labels = merge(copyWithout(pod.Labels, oldLabels), labels)
-	pod.Annotations = merge(copyWithout(pod.Annotations, oldAnnotations+","+annotationCopied), annotations)
+	pod.Labels = merge(copyWithout(pod.Labels, oldLabels), labels, s.fixedLabels())
+	pod.Annotations = merge(copyWithout(pod.Annotations, oldAnnotations+","+annotationCopied), annotations, s.marks())
 	if len(labels)+len(annotations) > 0 {
 		pod.Annotations[annotationCopied] = joinKeys(labels) + ";" + joinKeys(annotations)
 	}

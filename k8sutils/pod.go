@@ -1,8 +1,6 @@
 package k8sutils
 
 import (
-	"cmp"
-	"encoding/json"
 	"path"
 	"slices"
 
@@ -18,7 +16,6 @@ const aclFileName = "user.acl"
 
 func (s PodSet) podTemplate(settings agentapi.Settings) corev1.PodTemplateSpec {
 	template := corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: s.Selector(), Annotations: s.marks()},
 		Spec: corev1.PodSpec{
 			InitContainers:                s.initContainers(),
 			Containers:                    s.containers(settings),
@@ -36,8 +33,11 @@ func (s PodSet) podTemplate(settings agentapi.Settings) corev1.PodTemplateSpec {
 			EnableServiceLinks: ptr.To(false),
 		},
 	}
-	template.Annotations[AnnotationRevision] = s.revision(template.Spec, settings)
+	if s.HostNetwork {
+		template.Spec.HostNetwork, template.Spec.DNSPolicy = true, corev1.DNSClusterFirstWithHostNet
+	}
 	s.CopyMetadata(&template.ObjectMeta)
+	template.Annotations[AnnotationRevision] = s.revision(template.Spec, settings)
 	return template
 }
 
@@ -56,34 +56,19 @@ func (s PodSet) graceSeconds() int64 {
 	return ptr.Deref(s.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 }
 
-// affinity prefers to spread the pods over nodes and zones, unless the user says how they should be spread.
-func (s PodSet) affinity() *corev1.Affinity {
-	affinity := cmp.Or(s.Affinity, &corev1.Affinity{}).DeepCopy()
-	if s.Mode == agentapi.Standalone || affinity.PodAntiAffinity != nil || len(s.TopologySpreadConstraints) > 0 {
-		return s.Affinity
-	}
-	apart := func(weight int32, topologyKey string) corev1.WeightedPodAffinityTerm {
-		return corev1.WeightedPodAffinityTerm{Weight: weight, PodAffinityTerm: corev1.PodAffinityTerm{
-			LabelSelector: &metav1.LabelSelector{MatchLabels: s.Selector()}, TopologyKey: topologyKey,
-		}}
-	}
-	affinity.PodAntiAffinity = &corev1.PodAntiAffinity{
-		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{
-			apart(100, corev1.LabelHostname), apart(50, corev1.LabelTopologyZone),
-		},
-	}
-	return affinity
-}
-
 // agentPod is what the agent is told about its pod.
-func (s PodSet) agentPod(settings agentapi.Settings) agentapi.Pod {
+func (s PodSet) agentPod() agentapi.Pod {
+	limits := s.resources().Limits
 	pod := agentapi.Pod{
 		Mode:            s.Mode,
 		Port:            int(s.Port),
 		Durable:         s.Durable,
 		GraceSeconds:    s.graceSeconds(),
 		PasswordFromEnv: s.passwordFromEnv(),
-		ConfigHash:      agentapi.Hash([]byte(settings.Config)),
+		MemoryLimit:     limits.Memory().Value(),
+	}
+	if s.NodeConf != nil {
+		pod.NodeDir = v1beta2.MountNodeConf
 	}
 	if s.TLS != nil {
 		pod.TLS = ptr.To(s.tlsFiles())
@@ -102,25 +87,23 @@ func (s PodSet) tlsFiles() agentapi.TLSFiles {
 	}
 }
 
-// AgentPodOf returns what the agent in such a pod is told, or false if the pod has no agent.
-func AgentPodOf(spec *corev1.PodSpec) (pod agentapi.Pod, ok bool) {
-	for _, container := range spec.Containers {
-		for _, variable := range container.Env {
-			if variable.Name == agentapi.EnvPod {
-				ok = json.Unmarshal([]byte(variable.Value), &pod) == nil
-				return pod, ok
-			}
-		}
-	}
-	return pod, false
-}
+// HasAgent reports whether this operator made the pod or template.
+func HasAgent(pod *metav1.ObjectMeta) bool { return pod.Annotations[AnnotationRevision] != "" }
 
-// TLSOf returns the TLS settings that a pod spec was built from, or nil if it has none.
+// TLSOf returns the TLS settings that a pod spec was built from, by either operator, or nil if it has none.
 func TLSOf(spec *corev1.PodSpec) *v1beta2.TLSConfig {
-	pod, _ := AgentPodOf(spec)
 	volume := slices.IndexFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == v1beta2.VolumeTLS && v.Secret != nil })
-	if pod.TLS == nil || volume < 0 {
+	if volume < 0 {
 		return nil
 	}
-	return &v1beta2.TLSConfig{Secret: *spec.Volumes[volume].Secret, Cert: path.Base(pod.TLS.Cert), Key: path.Base(pod.TLS.Key)}
+	file := func(variable, fallback string) string {
+		if i := slices.IndexFunc(spec.Containers[0].Env, func(e corev1.EnvVar) bool { return e.Name == variable }); i >= 0 {
+			return path.Base(spec.Containers[0].Env[i].Value)
+		}
+		return fallback
+	}
+	return &v1beta2.TLSConfig{
+		Secret: *spec.Volumes[volume].Secret,
+		Cert:   file("REDIS_TLS_CERT", corev1.TLSCertKey), Key: file("REDIS_TLS_CERT_KEY", corev1.TLSPrivateKeyKey),
+	}
 }

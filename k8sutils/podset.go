@@ -2,8 +2,11 @@
 package k8sutils
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
@@ -36,14 +39,21 @@ type PodSet struct {
 	Headless   string
 	BudgetName string
 	Mode       agentapi.Mode
-	Port       int32
-	Replicas   int32
-	PDB        *v1beta2.PodDisruptionBudget
+	// Role is the value of the role label.
+	Role     string
+	Port     int32
+	Replicas int32
+	PDB      *v1beta2.PodDisruptionBudget
 
 	Storage *v1beta2.Storage
 	// Durable means the pods get a data claim.
 	Durable bool
 	Extra   v1beta2.ExtraVolumes
+
+	// RoleConfig overrides RedisConfig, and NodeConf is the template of the claim for nodes.conf, in a Cluster.
+	RoleConfig  *v1beta2.RedisConfig
+	NodeConf    *corev1.PersistentVolumeClaim
+	HostNetwork bool
 
 	// Watch is set for Sentinels that monitor a replication, and Embedded if they are part of it.
 	Watch    *Watch
@@ -70,12 +80,13 @@ func Describe(instance v1beta2.Instance, platform Platform) []PodSet {
 		sets = replication(resource)
 	case *v1beta2.RedisSentinel:
 		sets = []PodSet{sentinels(resource)}
+	case *v1beta2.RedisCluster:
+		sets = cluster(resource)
 	}
 	for i := range sets {
 		sets[i].Platform, sets[i].Owner, sets[i].OwnerKind = platform, instance, KindOf(instance)
-		if sets[i].Headless == "" {
-			sets[i].Headless = v1beta2.HeadlessServiceName(sets[i].Name)
-		}
+		sets[i].Headless = cmp.Or(sets[i].Headless, v1beta2.HeadlessServiceName(sets[i].Name))
+		sets[i].Role = cmp.Or(sets[i].Role, string(sets[i].Mode))
 	}
 	return sets
 }
@@ -133,13 +144,13 @@ func sentinels(r *v1beta2.RedisSentinel) PodSet {
 func KindOf(instance v1beta2.Instance) string {
 	switch instance.(type) {
 	case *v1beta2.Redis:
-		return "Redis"
+		return v1beta2.KindRedis
 	case *v1beta2.RedisReplication:
-		return "RedisReplication"
+		return v1beta2.KindRedisReplication
 	case *v1beta2.RedisSentinel:
-		return "RedisSentinel"
+		return v1beta2.KindRedisSentinel
 	default:
-		return "RedisCluster"
+		return v1beta2.KindRedisCluster
 	}
 }
 
@@ -162,10 +173,19 @@ func (s PodSet) ServiceHost(service string) string {
 // PodHost returns the DNS name of one of the set's pods.
 func (s PodSet) PodHost(pod string) string { return pod + "." + s.ServiceHost(s.Headless) }
 
-// ConfigMapName returns the name of the user's ConfigMap, or "", and the key that holds the config.
-func (s PodSet) ConfigMapName() (name, key string) {
+// Adopted reports whether the Opstree operator made the instance. The defaults for new ones then do not apply.
+func (s PodSet) Adopted() bool { return s.Owner.Common().Adoption != nil }
+
+// ConfigMapNames returns the names of the user's ConfigMaps, the one that wins last.
+func (s PodSet) ConfigMapNames() []string {
+	names := []string{ptr.Deref(s.Watch, Watch{}).AdditionalSentinelConfig, s.RedisConfig.ConfigMapName(), s.RoleConfig.ConfigMapName()}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// ConfigKey returns the key that holds the config in those ConfigMaps.
+func (s PodSet) ConfigKey() string {
 	if s.IsSentinel() {
-		return ptr.Deref(s.Watch, Watch{}).AdditionalSentinelConfig, "redis-sentinel-additional.conf"
+		return "redis-sentinel-additional.conf"
 	}
-	return s.RedisConfig.ConfigMapName(), "redis-additional.conf"
+	return "redis-additional.conf"
 }

@@ -13,6 +13,9 @@ const defaultID int64 = 1000
 
 // podSecurityContext fills what the user left open with the restricted Pod Security profile.
 func (s PodSet) podSecurityContext() *corev1.PodSecurityContext {
+	if s.Adopted() { // Its files belong to whichever user its image runs as.
+		return s.PodSecurityContext
+	}
 	context := cmp.Or(s.PodSecurityContext, &corev1.PodSecurityContext{}).DeepCopy()
 	context.SeccompProfile = cmp.Or(context.SeccompProfile, &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault})
 	if !s.AssignsIDs {
@@ -27,6 +30,9 @@ func (s PodSet) podSecurityContext() *corev1.PodSecurityContext {
 
 // containerSecurityContext does the same for a container, unless the user has asked for more rights than that.
 func (s PodSet) containerSecurityContext(given *corev1.SecurityContext) *corev1.SecurityContext {
+	if s.Adopted() {
+		return given
+	}
 	context := cmp.Or(given, &corev1.SecurityContext{}).DeepCopy()
 	pod := s.podSecurityContext()
 	root := ptr.Deref(cmp.Or(context.RunAsUser, pod.RunAsUser), defaultID) == 0

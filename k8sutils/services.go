@@ -14,11 +14,15 @@ import (
 
 // Services returns the set's Services. Selectors hold only fixed labels, so no edit of the resource can empty one.
 func (s PodSet) Services(settings agentapi.Settings) []*corev1.Service {
+	if s.Replicas == 0 {
+		return nil
+	}
 	config := ptr.Deref(s.KubernetesConfig.Service, v1beta2.ServiceConfig{})
 
 	headless := s.service(s.Headless, ptr.Deref(config.Headless, v1beta2.ServiceOptions{}).AdditionalAnnotations)
 	// Peers must find a pod before it is ready, which it becomes only through them.
 	headless.Spec.ClusterIP, headless.Spec.PublishNotReadyAddresses = corev1.ClusterIPNone, true
+	s.addBusPort(headless, ptr.Deref(config.Headless, v1beta2.ServiceOptions{}).IncludeBusPort)
 	services := []*corev1.Service{headless}
 
 	if config.AdditionalEnabled() && (!s.Embedded || s.KubernetesConfig.Service != nil) {
@@ -27,6 +31,7 @@ func (s PodSet) Services(settings agentapi.Settings) []*corev1.Service {
 		if !s.Unexposed(settings) {
 			additional.Spec.Type = config.AdditionalType()
 		}
+		s.addBusPort(additional, ptr.Deref(config.Additional, v1beta2.ServiceOptions{}).IncludeBusPort)
 		services = append(services, additional)
 	}
 	if s.Embedded {
@@ -34,6 +39,7 @@ func (s PodSet) Services(settings agentapi.Settings) []*corev1.Service {
 	}
 
 	plain := s.service(s.Name, nil)
+	s.addBusPort(plain, config.IncludeBusPort)
 	services = append(services, plain)
 	if s.RedisExporter.IsEnabled() {
 		port := servicePort(portExporter, s.RedisExporter.Port)
@@ -43,16 +49,28 @@ func (s PodSet) Services(settings agentapi.Settings) []*corev1.Service {
 		metrics.Labels["app.kubernetes.io/component"] = "metrics"
 		services = append(services, metrics)
 	}
+	if s.Mode == agentapi.Replication || s.Role == RoleLeader {
+		services = append(services, s.roleService(v1beta2.PrimaryServiceName(s.Owner.GetName()), RolePrimary))
+	}
 	if s.Mode == agentapi.Replication {
-		services = append(services,
-			s.roleService(v1beta2.PrimaryServiceName(s.Name), RolePrimary), s.roleService(v1beta2.ReplicaServiceName(s.Name), RoleReplica))
+		services = append(services, s.roleService(v1beta2.ReplicaServiceName(s.Name), RoleReplica))
+	}
+	if s.AnnouncesNodePorts(settings) {
+		services = append(services, s.podServices()...)
 	}
 	return services
 }
 
+func (s PodSet) addBusPort(service *corev1.Service, wanted bool) {
+	if wanted && s.IsCluster() {
+		service.Spec.Ports = append(service.Spec.Ports, servicePort(portBus, s.busPort()))
+	}
+}
+
 func (s PodSet) roleService(name, role string) *corev1.Service {
 	service := s.service(name, nil)
-	service.Labels[v1beta2.LabelRedisRole], service.Spec.Selector[v1beta2.LabelRedisRole] = role, role
+	service.Spec.Selector = merge(s.InstanceSelector(), map[string]string{v1beta2.LabelRedisRole: role})
+	service.Labels = merge(s.copiedLabels(), service.Spec.Selector)
 	return service
 }
 

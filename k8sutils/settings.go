@@ -25,21 +25,18 @@ const (
 	keyExporterPassword = "exporter-password"
 )
 
-const (
-	// defaultMemoryPercent leaves room under the limit for forks, buffers, fragmentation and the agent.
-	defaultMemoryPercent = 70
-	// The backlog lets a replica resume after a failover or a blip instead of syncing anew. Redis's 1 MiB is a
-	// fraction of a second on a busy server.
-	minBacklog, maxBacklog = 1 << 20, 32 << 20
-)
+// defaultMemoryPercent leaves room under the limit for forks, buffers, fragmentation and the agent.
+const defaultMemoryPercent = 70
 
 // Inputs are what the settings need besides the spec.
 type Inputs struct {
 	Credentials agentapi.Credentials
-	// Password, ConfigFile and ACLFile are the contents of what the spec refers to.
-	Password   []byte
-	ConfigFile string
-	ACLFile    string
+	// Password, ConfigFiles and ACLFile are the contents of what the spec refers to. ConfigFiles is by ConfigMap.
+	Password    []byte
+	ConfigFiles map[string]string
+	ACLFile     string
+	Source      *agentapi.Source
+	NodePorts   map[string]agentapi.NodePorts
 	// Lone means no second pod exists or is wanted.
 	Lone bool
 	// ByHostname means that Sentinels know the pods by their DNS names.
@@ -48,7 +45,7 @@ type Inputs struct {
 
 // Settings returns what the set's agents are told. An error names the line of the user's input that is at fault.
 func (s PodSet) Settings(inputs Inputs) (agentapi.Settings, error) {
-	custom, err := s.customConfig(inputs.ConfigFile)
+	custom, err := s.customConfig(inputs.ConfigFiles)
 	if err != nil {
 		return agentapi.Settings{}, err
 	}
@@ -70,30 +67,58 @@ func (s PodSet) Settings(inputs Inputs) (agentapi.Settings, error) {
 		s.addSentinelSettings(&settings, custom)
 		return settings, nil
 	}
-	settings.Config = s.dataConfig().Overlay(custom.Config).String()
-	if s.Mode == agentapi.Replication {
+	config := s.dataConfig().Overlay(custom.Config)
+	settings.Config, settings.Origins, settings.MemoryPercent = config.String(), config.Origins(), s.memoryPercent()
+	if s.Mode != agentapi.Standalone {
 		settings.Members = settings.Domain + "."
-		settings.Route = s.ServiceHost(v1beta2.PrimaryServiceName(s.Name)) + "."
-		settings.Lone = inputs.Lone
+		settings.Route = s.ServiceHost(v1beta2.PrimaryServiceName(s.Owner.GetName())) + "."
+		settings.Lone, settings.Source = inputs.Lone && inputs.Source == nil, inputs.Source
 		settings.OwnFence = custom.Config.Has(redis.FenceSetting)
+	}
+	if s.AnnouncesNodePorts(settings) {
+		settings.NodePorts = inputs.NodePorts
 	}
 	return settings, nil
 }
 
-func (s PodSet) customConfig(file string) (redisconf.Custom, error) {
-	name, key := s.ConfigMapName()
-	config, err := redisconf.Parse(fmt.Sprintf("ConfigMap %s, %s", name, key), file)
-	if err != nil {
-		return redisconf.Custom{}, err
+func (s PodSet) memoryPercent() (percent int32) {
+	if !s.Adopted() {
+		percent = defaultMemoryPercent
 	}
-	var dynamic redisconf.Config
-	for i, item := range ptr.Deref(s.RedisConfig, v1beta2.RedisConfig{}).DynamicConfig {
-		dynamic = append(dynamic, redisconf.ParseSetting(fmt.Sprintf("spec.redisConfig.dynamicConfig[%d]", i), item))
+	for _, config := range []*v1beta2.RedisConfig{s.RedisConfig, s.RoleConfig} {
+		percent = ptr.Deref(ptr.Deref(config, v1beta2.RedisConfig{}).MaxMemoryPercentOfLimit, percent)
 	}
-	return redisconf.Sort(config.Overlay(dynamic), map[string]string{
+	return percent
+}
+
+// customConfig lays dynamicConfig over the ConfigMap, and a Cluster role's own over both.
+func (s PodSet) customConfig(files map[string]string) (redisconf.Custom, error) {
+	var config redisconf.Config
+	layers := []v1beta2.RedisConfig{ptr.Deref(s.RedisConfig, v1beta2.RedisConfig{}), ptr.Deref(s.RoleConfig, v1beta2.RedisConfig{})}
+	if s.Watch != nil {
+		layers[0].AdditionalRedisConfig = s.Watch.AdditionalSentinelConfig
+	}
+	paths := []string{"spec", map[string]string{RoleLeader: "spec.redisLeader", RoleFollower: "spec.redisFollower"}[s.Role]}
+	for i, layer := range layers {
+		name := layer.AdditionalRedisConfig
+		file, err := redisconf.Parse(fmt.Sprintf("ConfigMap %s, %s", name, s.ConfigKey()), files[name])
+		if err != nil {
+			return redisconf.Custom{}, err
+		}
+		var dynamic redisconf.Config
+		for j, item := range layer.DynamicConfig {
+			dynamic = append(dynamic, redisconf.ParseSetting(fmt.Sprintf("%s.redisConfig.dynamicConfig[%d]", paths[i], j), item))
+		}
+		config = config.Overlay(file).Overlay(dynamic)
+	}
+	fixed := map[string]string{
 		"port": strconv.Itoa(int(s.Port)), "dir": agentapi.DataDir, "daemonize": "no", "cluster-enabled": "no",
-		"replica-read-only": "yes", "sentinel": ptr.Deref(s.Watch, Watch{}).Group,
-	})
+		"replica-read-only": "yes", "cluster-allow-replica-migration": "no", "sentinel": ptr.Deref(s.Watch, Watch{}).Group,
+	}
+	if s.IsCluster() {
+		fixed["cluster-enabled"] = "yes"
+	}
+	return redisconf.Sort(config, fixed)
 }
 
 func (s PodSet) dataConfig() redisconf.Config {
@@ -108,17 +133,9 @@ func (s PodSet) dataConfig() redisconf.Config {
 		config.Add("save", "")
 		config.Add("rdb-del-sync-files", "yes")
 	}
-	backlog := int64(maxBacklog)
-	limits := s.resources().Limits
-	if limit := limits.Memory().Value(); limit > 0 {
-		percent := ptr.Deref(ptr.Deref(s.RedisConfig, v1beta2.RedisConfig{}).MaxMemoryPercentOfLimit, defaultMemoryPercent)
-		config.Add("maxmemory", strconv.FormatInt(limit/100*int64(percent)+limit%100*int64(percent)/100, 10))
-		backlog = min(max(limit/64, minBacklog), maxBacklog)
-	}
 	if s.Mode != agentapi.Standalone {
 		config.Add("repl-diskless-sync", "yes")
 		config.Add("repl-diskless-sync-delay", "0")
-		config.Add("repl-backlog-size", strconv.FormatInt(backlog, 10))
 		config.Add("repl-backlog-ttl", "0") // Freeing the backlog would change the replication ID.
 	}
 	return config
@@ -144,7 +161,8 @@ func (s PodSet) addSentinelSettings(settings *agentapi.Settings, custom rediscon
 		settings.Group = &redis.Group{Name: w.Group, Options: options}
 		settings.Members, settings.MemberPort = s.ServiceHost(v1beta2.HeadlessServiceName(w.Replication))+".", v1beta2.RedisPort
 	}
-	settings.Config = config.Overlay(custom.Config).String()
+	config = config.Overlay(custom.Config)
+	settings.Config, settings.Origins = config.String(), config.Origins()
 }
 
 // Secret returns the Secret that the set's pods mount.

@@ -55,6 +55,7 @@ func FitTo(desired, live *appsv1.StatefulSet) bool {
 			desired.Spec.VolumeClaimTemplates[i].ObjectMeta = template.ObjectMeta
 		}
 	}
-	return sameClaims && desired.Spec.PodManagementPolicy == live.Spec.PodManagementPolicy &&
+	// Applying over the Opstree operator's template would merge the two.
+	return sameClaims && HasAgent(&live.Spec.Template.ObjectMeta) && desired.Spec.PodManagementPolicy == live.Spec.PodManagementPolicy &&
 		desired.Spec.ServiceName == live.Spec.ServiceName && comparison.DeepEqual(desired.Spec.Selector, live.Spec.Selector)
 }

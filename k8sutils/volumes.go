@@ -30,15 +30,15 @@ func (s PodSet) generatedVolumes() []mountedVolume {
 	// In memory, because the config files hold passwords.
 	add(v1beta2.VolumeConfig, v1beta2.MountConfig, false,
 		corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
-	if name, _ := s.ConfigMapName(); name != "" {
+	if names := s.ConfigMapNames(); len(names) > 0 && s.mountedByUser(v1beta2.VolumeExternalConfig) {
 		add(v1beta2.VolumeExternalConfig, v1beta2.MountExternalConfig, true, corev1.VolumeSource{
-			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}},
+			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: names[len(names)-1]}},
 		})
 	}
 	if s.TLS != nil {
 		add(v1beta2.VolumeTLS, v1beta2.MountTLS, true, corev1.VolumeSource{Secret: &s.TLS.Secret})
 	}
-	if s.ACL.FromSecret() {
+	if s.ACL.FromSecret() && s.mountedByUser(v1beta2.VolumeACLSecret) {
 		add(v1beta2.VolumeACLSecret, v1beta2.MountACLSecret, true, corev1.VolumeSource{Secret: s.ACL.Secret})
 		all[len(all)-1].mount.SubPath = aclFileName
 	}
@@ -48,6 +48,16 @@ func (s PodSet) generatedVolumes() []mountedVolume {
 		})
 	}
 	return all
+}
+
+// mountedByUser reports whether a sidecar or an extra mount names the volume. The agent gets config and ACL through
+// its settings, so that naming another ConfigMap or Secret restarts no pod.
+func (s PodSet) mountedByUser(volume string) bool {
+	mounts := s.Extra.Mounts
+	for _, sidecar := range s.Sidecars {
+		mounts = slices.Concat(mounts, sidecar.Mounts)
+	}
+	return slices.ContainsFunc(mounts, func(mount corev1.VolumeMount) bool { return mount.Name == volume })
 }
 
 func (s PodSet) hasScratchData() bool {
@@ -73,6 +83,9 @@ func (s PodSet) dataMounts() []corev1.VolumeMount {
 	} else if s.hasScratchData() {
 		mounts = append(mounts, corev1.VolumeMount{Name: v1beta2.VolumeData, MountPath: v1beta2.MountData})
 	}
+	if s.NodeConf != nil {
+		mounts = append(mounts, corev1.VolumeMount{Name: v1beta2.VolumeNodeConf, MountPath: v1beta2.MountNodeConf})
+	}
 	return append(mounts, s.Extra.Mounts...)
 }
 
@@ -91,18 +104,21 @@ func (s PodSet) generatedMounts(names ...string) []corev1.VolumeMount {
 func (s PodSet) DataClaimTemplate() string { return cmp.Or(s.ClaimTemplateName, s.Name) }
 
 // ClaimTemplates returns the StatefulSet's claim templates.
-func (s PodSet) ClaimTemplates() []corev1.PersistentVolumeClaim {
-	if !s.Durable {
-		return nil
+func (s PodSet) ClaimTemplates() (templates []corev1.PersistentVolumeClaim) {
+	if s.NodeConf != nil {
+		templates = append(templates, s.claimTemplate(v1beta2.VolumeNodeConf, *s.NodeConf))
 	}
-	return []corev1.PersistentVolumeClaim{s.claimTemplate(s.DataClaimTemplate(), s.Storage.VolumeClaimTemplate)}
+	if s.Durable {
+		templates = append(templates, s.claimTemplate(s.DataClaimTemplate(), s.Storage.VolumeClaimTemplate))
+	}
+	return templates
 }
 
 func (s PodSet) claimTemplate(name string, given corev1.PersistentVolumeClaim) corev1.PersistentVolumeClaim {
 	return corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        name,
-			Labels:      merge(s.copiedLabels(), given.Labels, s.Selector()),
+			Labels:      merge(s.copiedLabels(), given.Labels, s.fixedLabels()),
 			Annotations: merge(s.copiedAnnotations(), given.Annotations, s.marks()),
 		},
 		Spec: given.Spec,

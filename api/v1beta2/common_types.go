@@ -403,6 +403,10 @@ type CommonStatus struct {
 	// +optional
 	PodMonitor string `json:"podMonitor,omitempty"`
 
+	// Present if the instance was taken over from the Opstree operator.
+	// +optional
+	Adoption *AdoptionStatus `json:"adoption,omitempty"`
+
 	// Progress of spec.restoreFrom.
 	// +optional
 	Restore *RestoreStatus `json:"restore,omitempty"`

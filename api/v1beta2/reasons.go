@@ -14,7 +14,6 @@ const (
 	ReasonNameConflict       = "NameConflict"
 	ReasonBackupMissing      = "BackupMissing"
 	ReasonRestoreFailed      = "RestoreFailed"
-	ReasonNotAdopted         = "NotAdopted"
 	ReasonCallFailed         = "CallFailed"
 )
 

@@ -4,6 +4,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -22,42 +23,47 @@ import (
 // operator fail over without waiting for the kubelet.
 const exitNotice = time.Second
 
-var errRoleChanging = errors.New("a role change is under way")
+var (
+	errRoleChanging = errors.New("a role change is under way")
+	// These end one life of the server, or the wait before one, and not the agent.
+	errStartAgain = errors.New("starting the server again")
+	errSetAside   = errors.New("setting the data aside")
+	errReleased   = errors.New("released")
+)
 
 type agent struct {
 	Options
 	log     *slog.Logger
 	program program
 	// local logs in to this pod's server, with a password that never leaves the process.
-	local redis.Dialer
-	// custom is the config from the spec.
-	custom   redisconf.Config
+	local    redis.Dialer
 	settings atomic.Pointer[settings]
 	board    *board
 	server   atomic.Pointer[process]
+	// startedWith is the user's config when the server started, and running the whole config as it is now.
+	startedWith, running atomic.Pointer[redisconf.Config]
 
-	// roleChange is held during a handover and from the start of a stop.
+	// roleChange is held during a handover, a change of settings or rights, and from the start of a stop.
 	roleChange sync.Mutex
-	// aclChange keeps a reload of the ACL file from undoing a change of rights made meanwhile.
-	aclChange sync.Mutex
 	// enlisted is false until the server has been given a role and may be promoted.
 	enlisted atomic.Bool
 	// pollNow takes a channel that is closed after the next look at the server.
-	pollNow  chan chan struct{}
-	setAside chan struct{}
+	pollNow       chan chan struct{}
+	interruptions chan error
 }
 
 // Run runs the server until it exits, or until ctx ends and it has been stopped safely.
-func Run(ctx context.Context, options Options, log *slog.Logger) error {
+func Run(ctx context.Context, options Options, log *slog.Logger) (err error) {
 	a := &agent{
-		Options:  options,
-		log:      log,
-		local:    redis.Dialer{User: agentapi.AgentUser, Password: rand.Text()},
-		board:    newBoard(options.Name),
-		pollNow:  make(chan chan struct{}),
-		setAside: make(chan struct{}, 1),
+		Options:       options,
+		log:           log,
+		local:         redis.Dialer{User: agentapi.AgentUser, Password: rand.Text()},
+		board:         newBoard(options.Name),
+		pollNow:       make(chan chan struct{}),
+		interruptions: make(chan error, 1),
 	}
-	if err := a.prepare(ctx); err != nil {
+	a.settings.Store(&settings{})
+	if a.program, err = findProgram(ctx, a.Path, a.isSentinel()); err != nil {
 		return err
 	}
 	closeListener, err := a.serve(ctx)
@@ -65,39 +71,64 @@ func Run(ctx context.Context, options Options, log *slog.Logger) error {
 		return err
 	}
 	defer closeListener()
-	for {
-		var unreadable unreadableError
-		if err := a.runServer(ctx); !errors.As(err, &unreadable) {
+	for ctx.Err() == nil {
+		a.board.reset(a.program.engine)
+		err := a.stayUp(ctx, a.runServer(ctx))
+		switch {
+		case errors.Is(err, errSetAside):
+			if err := a.setAllAside(); err != nil {
+				return fmt.Errorf("setting the data aside: %w", err)
+			}
+		case errors.Is(err, context.Canceled):
+		case !errors.Is(err, errStartAgain):
 			return err
 		}
-		// Staying up lets the operator read the reason, and replace the data if another member has it.
-		log.Error("Not starting the server", "reason", unreadable)
-		a.board.update(func(v *view) { v.State, v.Detail = agentapi.Unreadable, string(unreadable) })
+	}
+	return nil
+}
+
+// stayUp waits out a failure that the operator can read here and that new settings or another member's data can mend.
+func (a *agent) stayUp(ctx context.Context, failure error) error {
+	state := agentapi.Unreadable
+	if _, refused := errors.AsType[refusedError](failure); refused {
+		state = agentapi.Misconfigured
+	} else if _, unreadable := errors.AsType[unreadableError](failure); !unreadable {
+		return failure
+	}
+	a.log.Error("Not starting the server", "reason", failure)
+	a.board.update(func(v *view) { v.State, v.Detail = state, failure.Error() })
+	return cmp.Or(a.await(ctx, a.settingsChanged), errStartAgain)
+}
+
+// await returns nil once over reports true, and otherwise what interrupted it.
+func (a *agent) await(ctx context.Context, over func() bool) error {
+	for {
 		select {
 		case <-ctx.Done():
-			return nil
-		case <-a.setAside:
+			return ctx.Err()
+		case reason := <-a.interruptions:
+			return reason
+		case <-time.After(settingsPoll):
+			if over() {
+				return nil
+			}
 		}
-		folder, err := a.files().setAside(a.files().all())
-		if err != nil {
-			return fmt.Errorf("setting the data aside: %w", err)
-		}
-		log.Info("Set the unreadable data aside", "folder", folder)
-		a.board.update(func(v *view) { v.State, v.Detail = agentapi.Loading, "" })
 	}
 }
 
-func (a *agent) prepare(ctx context.Context) error {
-	current, err := a.readSettings()
-	if err != nil {
-		return err
+func (a *agent) interrupt(reason error) {
+	select {
+	case a.interruptions <- reason:
+	default:
 	}
-	a.settings.Store(current)
-	if a.custom, err = a.pinConfig(current.Config); err != nil {
-		return err
+}
+
+func (a *agent) setAllAside() error {
+	folder, err := a.files().setAside(a.files().all())
+	if err == nil && a.isCluster() {
+		err = a.setIdentityAside()
 	}
-	a.program, err = findProgram(ctx, a.Path, a.isSentinel())
-	a.board.update(func(v *view) { v.Settings, v.Engine = current.hash, a.program.engine })
+	a.log.Info("Set the data aside", "folder", folder)
 	return err
 }
 
@@ -105,11 +136,19 @@ func (a *agent) isSentinel() bool { return a.Pod.Mode == agentapi.Sentinel }
 
 // runServer is one life of the server process.
 func (a *agent) runServer(stop context.Context) error {
-	watcher, config, err := a.plan()
+	select {
+	case <-a.interruptions: // It was meant for the last life.
+	default:
+	}
+	a.running.Store(nil)
+	if err := a.loadSettings(stop); err != nil {
+		return err
+	}
+	watcher, atStart, err := a.plan(stop)
 	if err != nil {
 		return err
 	}
-	server, err := a.start(config)
+	server, err := a.start(atStart)
 	if err != nil {
 		return err
 	}
@@ -121,13 +160,8 @@ func (a *agent) runServer(stop context.Context) error {
 	duties.Go(func() { a.poll(ctx, watcher) })
 	duties.Go(func() { a.followSettings(ctx) })
 	duties.Go(func() { watcher.attend(ctx) })
-	duties.Go(func() {
-		select {
-		case <-stop.Done():
-			a.stop(ctx, server)
-		case <-ctx.Done():
-		}
-	})
+	var interruption error
+	duties.Go(func() { interruption = a.end(ctx, stop, server) })
 	<-server.exited
 	cancel()
 	duties.Wait()
@@ -138,6 +172,9 @@ func (a *agent) runServer(stop context.Context) error {
 	}
 	a.board.update(func(v *view) { v.State = agentapi.Exited })
 	watcher.exited(server.err == nil)
+	if interruption != nil {
+		return interruption
+	}
 	if stop.Err() == nil && last.IsPrimary && len(last.info.Replicas) > 0 {
 		time.Sleep(exitNotice)
 	}
@@ -145,6 +182,22 @@ func (a *agent) runServer(stop context.Context) error {
 		return fmt.Errorf("the server exited: %w", server.err)
 	}
 	return nil
+}
+
+// end stops the server on SIGTERM or on an interruption, which it returns. ctx ends when the server has exited.
+func (a *agent) end(ctx, stop context.Context, server *process) (interruption error) {
+	for interruption == nil || errors.Is(interruption, errReleased) {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-stop.Done():
+			a.stop(ctx, server)
+			return nil
+		case interruption = <-a.interruptions:
+		}
+	}
+	server.terminate(ctx)
+	return interruption
 }
 
 // watcher is the part of the agent that depends on the kind of server.
@@ -156,9 +209,17 @@ type watcher interface {
 	exited(cleanly bool)
 }
 
-func (a *agent) plan() (watcher, redisconf.Config, error) {
+// plan returns the watcher, and the directives that apply to this start alone.
+func (a *agent) plan(ctx context.Context) (watcher, redisconf.Config, error) {
 	if a.isSentinel() {
-		return &sentinelWatcher{agent: a}, a.sentinelConfig(), nil
+		return &sentinelWatcher{agent: a}, nil, nil
+	}
+	var mustHold bool
+	if a.isCluster() {
+		var err error
+		if mustHold, err = a.readIdentity(); err != nil {
+			return nil, nil, err
+		}
 	}
 	past, err := a.files().readRecord()
 	if err != nil {
@@ -173,13 +234,18 @@ func (a *agent) plan() (watcher, redisconf.Config, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("finding the data: %w", err)
 	}
+	if mustHold {
+		if err := a.hold(ctx, tracker.expected(a.files())); err != nil && !errors.Is(err, errReleased) {
+			return nil, nil, err
+		}
+	}
 	// Settings lag behind a scale-out, so a server that last ran with peers does not trust them that it is alone.
 	parked := a.Pod.Mode == agentapi.Replication && (!a.settings.Load().Lone || past.HadPeers)
 	a.enlisted.Store(!parked)
 	if parked && past.WasPrimary {
 		a.board.update(func(v *view) { v.demoted = time.Now() })
 	}
-	return &dataWatcher{agent: a, tracker: tracker, unwritten: make(chan record, 1)}, a.dataConfig(names, parked), nil
+	return &dataWatcher{agent: a, tracker: tracker, unwritten: make(chan record, 1)}, append(names, a.parking(parked)...), nil
 }
 
 // every calls do at once and then after each pause, until ctx ends.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/engine"
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
 
@@ -15,6 +16,8 @@ type view struct {
 	agentapi.Status
 	info  redis.Info
 	ready bool
+	// started means there is a process to ask, or was.
+	started bool
 	// sentinelView sums up what a Sentinel believes.
 	sentinelView string
 
@@ -32,7 +35,8 @@ const handoverRest = 10 * time.Second
 func (v *view) headline() string {
 	return fmt.Sprintln(v.State, v.IsPrimary, v.ReplID, v.info.Follows, v.info.LinkUp, v.info.Priority, v.info.Acking(),
 		v.Copy.Lineage.Head().Writer, v.PrimarySilent, v.Stopping, v.HandingOver, v.HandoverError, v.Settings,
-		v.SettingsError, v.sentinelView)
+		v.SettingsError, v.sentinelView, v.RestartFor, v.Certificate, v.SourceError, v.Process, v.InSync, v.ViewDigest,
+		v.Node.HasOpenSlots())
 }
 
 // board shares the view between the agent's goroutines and wakes those that wait for a change.
@@ -43,8 +47,14 @@ type board struct {
 }
 
 func newBoard(pod string) *board {
-	status := agentapi.Status{Pod: pod, State: agentapi.Loading, Process: rand.Text(), Version: 1}
-	return &board{view: view{Status: status}, changed: make(chan struct{})}
+	return &board{view: view{Status: agentapi.Status{Pod: pod, State: agentapi.Loading, Version: 1}}, changed: make(chan struct{})}
+}
+
+// reset starts the view of a new life of the server.
+func (b *board) reset(release engine.Engine) {
+	b.update(func(v *view) {
+		*v = view{Status: agentapi.Status{Pod: v.Pod, State: agentapi.Loading, Engine: release, Process: rand.Text(), Version: v.Version}}
+	})
 }
 
 func (b *board) update(change func(*view)) {

@@ -26,11 +26,12 @@ type dataFiles struct {
 }
 
 func (a *agent) files() dataFiles {
+	custom := a.settings.Load().custom
 	return dataFiles{
 		dir:       a.DataDir,
-		rdbName:   a.custom.Value("dbfilename", "dump.rdb"),
-		aofName:   a.custom.Value("appendfilename", "appendonly.aof"),
-		aofOn:     strings.EqualFold(a.custom.Value("appendonly", "no"), "yes"),
+		rdbName:   custom.Value("dbfilename", "dump.rdb"),
+		aofName:   custom.Value("appendfilename", "appendonly.aof"),
+		aofOn:     strings.EqualFold(custom.Value("appendonly", "no"), "yes"),
 		multiPart: a.program.engine.AtLeast(7, 0),
 	}
 }

@@ -30,6 +30,8 @@ type dataWatcher struct {
 	recordedAt time.Time
 	linkedAt   time.Time
 	askedAt    time.Time
+	// syncedWith is the ID of the Cluster node that this one last had a link to.
+	syncedWith string
 }
 
 func (w *dataWatcher) look(ctx context.Context, conn *redis.Conn) (func(*view), error) {
@@ -46,7 +48,8 @@ func (w *dataWatcher) look(ctx context.Context, conn *redis.Conn) (func(*view), 
 		}
 		return func(v *view) { v.State, v.ready, v.Copy = agentapi.Loading, false, held }, nil
 	}
-	if info.LinkUp {
+	imports := w.settings.Load().Source != nil
+	if info.LinkUp && !imports && !w.isCluster() {
 		w.learnLineage(ctx, info.Follows)
 	}
 	if info.IsPrimary || info.LinkUp {
@@ -55,8 +58,15 @@ func (w *dataWatcher) look(ctx context.Context, conn *redis.Conn) (func(*view), 
 	w.keepRecord()
 
 	held := w.tracker.copy
-	ready := info.IsPrimary || w.enlisted.Load() && held.Live && time.Since(w.linkedAt) < staleAfter
+	ready := info.IsPrimary || w.enlisted.Load() && held.Live && (imports || time.Since(w.linkedAt) < staleAfter)
+	publishCluster := func(*view) {}
+	if w.isCluster() {
+		if publishCluster, err = w.lookAtCluster(ctx, conn, info); err != nil {
+			return nil, err
+		}
+	}
 	return func(v *view) {
+		defer publishCluster(v)
 		v.State, v.info, v.ready, v.Copy = agentapi.Up, info, ready, held
 		v.RunID, v.ReplID, v.IsPrimary = info.RunID, info.ReplID, info.IsPrimary
 		if info.Offset != previous.Offset || info.Follows != previous.Follows {
@@ -141,6 +151,7 @@ func (w *dataWatcher) attend(ctx context.Context) {
 		duties.Go(func() { w.rejoin(ctx) })
 		duties.Go(func() { w.moveClients(ctx) })
 		duties.Go(func() { w.witness(ctx) })
+		duties.Go(func() { w.relayImport(ctx) })
 	}
 	duties.Wait()
 }

@@ -37,6 +37,8 @@ func (a *agent) serve(ctx context.Context) (closeListener func(), err error) {
 	mux.Handle("POST "+agentapi.PathHandover, a.control(a.startHandover))
 	mux.Handle("POST "+agentapi.PathKill, a.control(a.killFrozen))
 	mux.Handle("POST "+agentapi.PathSetAside, a.control(a.startAfresh))
+	mux.Handle("POST "+agentapi.PathRelease, a.control(a.release))
+	mux.Handle("POST "+agentapi.PathCutOver, a.control(a.cutOver))
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 5 * time.Second}
 	go func() { _ = server.Serve(listener) }()
 	return func() { _ = server.Close() }, nil
@@ -52,8 +54,8 @@ func (a *agent) probe(passes func(view) bool) http.HandlerFunc {
 
 func (a *agent) call(answer func(*http.Request) (view, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		expected := "Bearer " + a.settings.Load().Credentials.Agent
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte(expected)) != 1 {
+		token := a.settings.Load().Credentials.Agent
+		if token == "" || subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
 			http.Error(w, "this pod has another credential", http.StatusUnauthorized)
 			return
 		}
@@ -123,12 +125,16 @@ func (a *agent) killFrozen(_ context.Context, v view, _ agentapi.Request) error 
 }
 
 func (a *agent) startAfresh(_ context.Context, v view, _ agentapi.Request) error {
-	if v.State != agentapi.Unreadable {
+	if v.State != agentapi.Unreadable && !a.isCluster() {
 		return errors.New("the data is readable")
 	}
-	select {
-	case a.setAside <- struct{}{}:
-	default:
+	a.interrupt(errSetAside)
+	return nil
+}
+
+func (a *agent) release(_ context.Context, v view, _ agentapi.Request) error {
+	if v.State == agentapi.Held {
+		a.interrupt(errReleased)
 	}
 	return nil
 }

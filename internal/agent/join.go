@@ -50,7 +50,7 @@ func (a *agent) becomePromotable(ctx context.Context, own redis.Info) error {
 // armFence makes sure that a replica does not become promotable while its primary would go on writing without it.
 func (a *agent) armFence(ctx context.Context, own redis.Info) error {
 	s := a.settings.Load()
-	if own.IsPrimary || s.OwnFence {
+	if own.IsPrimary || s.ownFence() || s.Source != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, peerLimit)
@@ -67,12 +67,11 @@ func (a *agent) armFence(ctx context.Context, own redis.Info) error {
 }
 
 func (a *agent) liftGuards(ctx context.Context, conn *redis.Conn) error {
-	a.aclChange.Lock()
-	defer a.aclChange.Unlock()
+	custom := a.settings.Load().custom
 	err := errors.Join(
-		conn.Grant(ctx, agentapi.SentinelUser, strings.Fields(reassignRights)...),
-		conn.Set(ctx, "replica-serve-stale-data", a.custom.Value("replica-serve-stale-data", "yes")),
-		conn.Set(ctx, "replica-priority", a.custom.Value("replica-priority", "100")))
+		conn.Grant(ctx, agentapi.SentinelUser, strings.Fields(agentapi.ReassignRights)...),
+		conn.Set(ctx, "replica-serve-stale-data", custom.Value("replica-serve-stale-data", "yes")),
+		conn.Set(ctx, "replica-priority", custom.Value("replica-priority", "100")))
 	a.enlisted.Store(err == nil)
 	return err
 }

@@ -17,6 +17,8 @@ type Options struct {
 	Pod  agentapi.Pod
 	Name string
 	IP   string
+	// HostIP is the address of the pod's node.
+	HostIP string
 	// Bind is the address to listen on, or empty for all.
 	Bind string
 	// Path lists the directories that may hold the server program.
@@ -27,6 +29,8 @@ type Options struct {
 	SettingsDir string
 	ConfigDir   string
 	DataDir     string
+	// NodeDir holds nodes.conf.
+	NodeDir string
 	// LookupHost resolves the names in the settings.
 	LookupHost func(ctx context.Context, name string) ([]string, error)
 	// Output receives the server's log.
@@ -38,6 +42,7 @@ func OptionsFromEnv() (Options, error) {
 	options := Options{
 		Name:        os.Getenv(agentapi.EnvPodName),
 		IP:          os.Getenv(agentapi.EnvPodIP),
+		HostIP:      os.Getenv(agentapi.EnvHostIP),
 		Path:        os.Getenv("PATH"),
 		EnvPassword: os.Getenv("REDIS_PASSWORD"),
 		SettingsDir: agentapi.SettingsDir,
@@ -49,6 +54,7 @@ func OptionsFromEnv() (Options, error) {
 	if err := json.Unmarshal([]byte(os.Getenv(agentapi.EnvPod)), &options.Pod); err != nil {
 		return Options{}, fmt.Errorf("reading %s: %w", agentapi.EnvPod, err)
 	}
+	options.NodeDir = cmp.Or(os.Getenv("NODE_CONF_DIR"), options.Pod.NodeDir, options.DataDir)
 	return options, nil
 }
 

@@ -78,7 +78,7 @@ func (a *agent) lookOnce(parent context.Context, w watcher, conn *redis.Conn) *r
 
 // refresh returns a view taken after the call began. If the server does not answer before ctx ends, it says Frozen.
 func (a *agent) refresh(ctx context.Context) view {
-	if v := a.board.read(); v.State == agentapi.Frozen || v.State == agentapi.Exited || v.State == agentapi.Unreadable {
+	if v := a.board.read(); v.State == agentapi.Frozen || v.State == agentapi.Exited || !v.started {
 		return v
 	}
 	done := make(chan struct{})
@@ -99,7 +99,7 @@ func (a *agent) refresh(ctx context.Context) view {
 }
 
 func (a *agent) dial(ctx context.Context) (*redis.Conn, error) {
-	return a.local.DialSocket(ctx, a.socket())
+	return a.local.DialSocket(ctx, a.socket(*a.startedWith.Load()))
 }
 
 // withServer runs do on a new connection to this pod's server.

@@ -74,26 +74,36 @@ var loadFailurePattern = regexp.MustCompile(`# (Bad file format|Can't handle RDB
 	`Unexpected end of file|Short read|Unrecoverable error reading|Error reading the RDB|Fatal error loading the DB|` +
 	`Fatal error: the truncated file|Internal error in RDB|The AOF file \S+ doesn't exist)[^:]*|FATAL AOF MANIFEST FILE ERROR`)
 
-func (a *agent) start(config redisconf.Config) (*process, error) {
+func (a *agent) arguments(configFile string) []string {
+	if a.isSentinel() {
+		return []string{configFile, "--sentinel"}
+	}
+	return []string{configFile}
+}
+
+func (a *agent) start(atStart redisconf.Config) (*process, error) {
 	path := filepath.Join(a.ConfigDir, "redis.conf")
-	args := []string{path}
 	if a.isSentinel() {
 		path = filepath.Join(a.ConfigDir, "sentinel.conf")
-		args = []string{path, "--sentinel"}
 	}
-	if err := errors.Join(a.writeACL(a.settings.Load()), renameio.WriteFile(path, []byte(config.String()), 0o600)); err != nil {
+	s := a.settings.Load()
+	config := a.config(s)
+	if err := errors.Join(a.writeACL(s), renameio.WriteFile(path, []byte(config.String()+atStart.String()), 0o600)); err != nil {
 		return nil, err
 	}
+	a.startedWith.Store(&s.custom)
+	a.running.Store(&config)
 	output, sink, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	command := exec.Command(a.program.path, args...) //nolint:noctx // Only a safe stop may end the server.
+	command := exec.Command(a.program.path, a.arguments(path)...) //nolint:noctx // Only a safe stop may end the server.
 	command.Stdout, command.Stderr = sink, sink
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := errors.Join(command.Start(), sink.Close()); err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
+	a.board.update(func(v *view) { v.started = true })
 	p := &process{command: command, exited: make(chan struct{})}
 	var reading sync.WaitGroup
 	reading.Go(func() { p.loadFailure = a.relayLog(output) })
@@ -128,6 +138,11 @@ func (a *agent) relayLog(output io.Reader) (loadFailure string) {
 }
 
 func (p *process) signal(signal syscall.Signal) { _ = p.command.Process.Signal(signal) }
+
+// terminate asks the server to stop until ctx ends. Redis refuses while it writes its first AOF, and does not try again.
+func (p *process) terminate(ctx context.Context) {
+	every(ctx, 500*time.Millisecond, func() { p.signal(syscall.SIGTERM) })
+}
 
 // ExitCode returns the code that the container should end with, which is the server's if it has one.
 func ExitCode(err error) int {

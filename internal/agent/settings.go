@@ -13,134 +13,137 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/redisconf"
 )
 
-// settings are the mounted settings together with the files that they refer to.
+// mounted is the content of the files that the kubelet keeps current.
+type mounted struct{ settings, users, cert, key, ca []byte }
+
+func (m mounted) equal(other mounted) bool {
+	return slices.EqualFunc([][]byte{m.settings, m.users, m.cert, m.key, m.ca},
+		[][]byte{other.settings, other.users, other.cert, other.key, other.ca}, bytes.Equal)
+}
+
+func (m mounted) certificate() string { return agentapi.CertificateHash(m.cert, m.ca) }
+
+func (a *agent) readMounted() (m mounted, err error) {
+	read := func(path string) []byte {
+		content, readErr := os.ReadFile(path)
+		if optional := a.Pod.TLS != nil && path == a.Pod.TLS.CA; !optional || !errors.Is(readErr, fs.ErrNotExist) {
+			err = errors.Join(err, readErr)
+		}
+		return content
+	}
+	m.settings = read(filepath.Join(a.SettingsDir, agentapi.SettingsKey))
+	if a.Pod.ACLFile != "" {
+		m.users = read(a.Pod.ACLFile)
+	}
+	if files := a.Pod.TLS; files != nil {
+		m.cert, m.key, m.ca = read(files.Cert), read(files.Key), read(files.CA)
+	}
+	return m, err
+}
+
+// settings are the mounted files as the agent uses them.
 type settings struct {
 	agentapi.Settings
-	hash string
+	mounted mounted
+	// custom is Config, and fileUsers are the users of the ACL volume.
+	custom    redisconf.Config
+	fileUsers redisconf.ACL
 	// tls is for calls to other pods, and nil without TLS.
 	tls *tls.Config
+	// refusal says why the user's newest input is not the one here.
+	refusal string
 }
 
 func (s *settings) peers() redis.Dialer {
 	return redis.Dialer{User: agentapi.OperatorUser, Password: s.Credentials.Operator, TLS: s.tls}
 }
 
-func (a *agent) settingsFile() ([]byte, error) {
-	return os.ReadFile(filepath.Join(a.SettingsDir, agentapi.SettingsKey))
-}
-
-func (a *agent) readSettings() (*settings, error) {
-	content, err := a.settingsFile()
-	if err != nil {
-		return nil, err
-	}
-	s := &settings{hash: agentapi.Hash(content)}
-	if err := json.Unmarshal(content, &s.Settings); err != nil {
+func (a *agent) parseSettings(m mounted) (s *settings, err error) {
+	s = &settings{mounted: m}
+	if err := json.Unmarshal(m.settings, &s.Settings); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", agentapi.SettingsKey, err)
 	}
 	if a.Pod.PasswordFromEnv {
-		s.Password = bytes.TrimSpace([]byte(a.EnvPassword))
+		s.Password, s.Retiring = bytes.TrimSpace([]byte(a.EnvPassword)), nil
 	}
-	if a.Pod.ACLFile != "" {
-		text, err := os.ReadFile(a.Pod.ACLFile)
-		if err != nil {
-			return nil, err
-		}
-		users, err := redisconf.ParseACL(a.Pod.ACLFile, string(text))
-		if err != nil {
-			return nil, err
-		}
-		s.Users = slices.Concat(s.Users, users)
+	if s.fileUsers, err = redisconf.ParseACL(a.Pod.ACLFile, string(m.users)); err != nil {
+		return nil, err
 	}
 	if a.Pod.TLS != nil {
-		if s.tls, err = readTLS(*a.Pod.TLS); err != nil {
+		if s.tls, err = redis.ClientTLS(m.cert, m.key, m.ca); err != nil {
 			return nil, fmt.Errorf("reading the TLS files: %w", err)
 		}
 	}
-	return s, nil
+	return s, s.use(s.Input())
 }
 
-func readTLS(files agentapi.TLSFiles) (*tls.Config, error) {
-	cert, certErr := os.ReadFile(files.Cert)
-	key, keyErr := os.ReadFile(files.Key)
-	ca, caErr := os.ReadFile(files.CA)
-	if errors.Is(caErr, fs.ErrNotExist) {
-		caErr = nil
-	}
-	if err := errors.Join(certErr, keyErr, caErr); err != nil {
-		return nil, err
-	}
-	return redis.ClientTLS(cert, key, ca)
-}
-
-// pinConfig returns the config that this pod was made for. All pods mount the same settings, and a container that
-// restarts must not pick up a config that the rollout has not yet brought to it, and which may not work.
-func (a *agent) pinConfig(offered string) (redisconf.Config, error) {
-	path := filepath.Join(a.ConfigDir, "pinned.conf")
-	if agentapi.Hash([]byte(offered)) == a.Pod.ConfigHash {
-		if err := renameio.WriteFile(path, []byte(offered), 0o600); err != nil {
-			return nil, err
+func (s *settings) use(input agentapi.Input) (err error) {
+	s.Config, s.Origins, s.Users = input.Config, input.Origins, input.Users
+	s.custom, err = redisconf.Parse("the config", input.Config)
+	for i := range s.custom {
+		if s.custom[i].Origin = ""; i < len(input.Origins) {
+			s.custom[i].Origin = input.Origins[i]
 		}
-	} else if pinned, err := os.ReadFile(path); err == nil {
-		offered = string(pinned)
 	}
-	return redisconf.Parse("the config", offered)
+	return err
 }
 
-// followSettings brings changes of the mounted settings to the running server.
+// loadSettings reads and vets the settings for a server that is about to start.
+func (a *agent) loadSettings(ctx context.Context) error {
+	m, err := a.readMounted()
+	if err != nil {
+		return err
+	}
+	next, err := a.parseSettings(m)
+	if err != nil {
+		return err
+	}
+	if len(next.Origins)+len(next.Users)+len(next.fileUsers) > 0 { // Our own lines need no trial.
+		_, err = a.vet(ctx, next, next.Proven)
+	}
+	a.adopt(next)
+	return err
+}
+
+func (a *agent) adopt(s *settings) {
+	a.settings.Store(s)
+	a.board.update(func(v *view) {
+		v.Settings, v.SettingsError = agentapi.Hash(s.mounted.settings), s.refusal
+		v.Certificate = s.mounted.certificate()
+	})
+}
+
+// settingsPoll is how often the mounted files are read.
+const settingsPoll = 500 * time.Millisecond
+
+// followSettings brings changes of the mounted files to the running server.
 func (a *agent) followSettings(ctx context.Context) {
-	every(ctx, time.Second, func() {
-		content, err := a.settingsFile()
-		if err == nil && agentapi.Hash(content) != a.settings.Load().hash && a.board.read().State == agentapi.Up {
-			err = a.withServer(ctx, a.applySettings)
+	every(ctx, settingsPoll, func() {
+		current := a.settings.Load()
+		m, err := a.readMounted()
+		if err == nil && !m.equal(current.mounted) && a.board.read().State == agentapi.Up {
+			if err = a.applySettings(ctx, m); err == nil {
+				return
+			}
 		}
 		a.board.update(func(v *view) {
-			v.Settings, v.SettingsError = a.settings.Load().hash, ""
-			if err != nil {
+			if v.SettingsError = current.refusal; err != nil {
 				v.SettingsError = err.Error()
 			}
 		})
 	})
 }
 
-func (a *agent) applySettings(ctx context.Context, conn *redis.Conn) error {
-	a.aclChange.Lock()
-	defer a.aclChange.Unlock()
-	if a.board.read().Stopping { // Reloading would give back the rights that the stop withdraws.
-		return nil
-	}
-	previous := a.settings.Load()
-	next, err := a.readSettings()
-	if err != nil {
-		return err
-	}
-	if a.acl(next).String() != a.acl(previous).String() {
-		if err := a.writeACL(next); err != nil {
-			return err
-		}
-		if err := conn.LoadACL(ctx); err != nil {
-			// A restart must find the users that are known to load.
-			return errors.Join(err, a.writeACL(previous))
-		}
-	}
-	// Loading the ACL may have closed the connection.
-	err = a.withServer(ctx, func(ctx context.Context, conn *redis.Conn) error {
-		if a.isSentinel() {
-			return applySentinelSettings(ctx, conn, previous, next)
-		}
-		return errors.Join(conn.Set(ctx, "masterauth", next.Credentials.Replication),
-			conn.Set(ctx, "replica-announce-ip", a.announcedHost(next)))
-	})
-	if err == nil {
-		a.settings.Store(next)
-		a.log.Info("Applied new settings")
-	}
-	return err
+// settingsChanged reports whether the mounted files differ from those in use.
+func (a *agent) settingsChanged() bool {
+	m, err := a.readMounted()
+	return err == nil && !m.equal(a.settings.Load().mounted)
 }
+
+// ownFence reports whether the user set min-replicas-to-write, so that nobody else may.
+func (s *settings) ownFence() bool { return s.custom.Has(redis.FenceSetting) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
@@ -23,7 +22,7 @@ func (a *agent) stop(ctx context.Context, server *process) {
 	if !a.isSentinel() {
 		grace := time.Duration(a.Pod.GraceSeconds) * time.Second
 		limited, cancel := context.WithTimeout(ctx, grace/2)
-		if a.Pod.Mode == agentapi.Replication {
+		if a.Pod.Mode != agentapi.Standalone {
 			a.stepDown(limited)
 		}
 		cancel()
@@ -31,8 +30,7 @@ func (a *agent) stop(ctx context.Context, server *process) {
 			a.log.Error("Cannot bring the server to rest", "error", err)
 		}
 	}
-	// Redis refuses to stop while it writes its first AOF, and does not try again.
-	every(ctx, 500*time.Millisecond, func() { server.signal(syscall.SIGTERM) })
+	server.terminate(ctx)
 }
 
 // stepDown makes sure that the server is not the primary, as long as there is hope of a successor.
@@ -40,7 +38,7 @@ func (a *agent) stepDown(ctx context.Context) {
 	_ = a.withServer(ctx, func(ctx context.Context, conn *redis.Conn) error {
 		return conn.Set(ctx, "replica-priority", "0") // Without it, a handover to this server is merely wasted.
 	})
-	for a.refresh(ctx).IsPrimary || a.promotedBeforeWithdrawing(ctx) {
+	for a.inOffice(ctx) || a.promotedBeforeWithdrawing(ctx) {
 		err := handover.ErrNoTarget
 		if len(a.board.read().info.Replicas) > 0 {
 			err = a.handOver(ctx, nil)
@@ -50,18 +48,29 @@ func (a *agent) stepDown(ctx context.Context) {
 			return
 		}
 	}
+	if a.isCluster() {
+		sleep(ctx, redirectTime-time.Since(a.board.read().demoted))
+	}
+}
+
+// inOffice reports whether clients write to this server.
+func (a *agent) inOffice(ctx context.Context) bool {
+	v := a.refresh(ctx)
+	return v.IsPrimary && (!a.isCluster() || len(v.Node.Slots) > 0)
 }
 
 // promotedBeforeWithdrawing takes from others the right to change the role of this stopping replica, as they may have
 // chosen it a moment ago. It reports whether one of them was quicker.
 func (a *agent) promotedBeforeWithdrawing(ctx context.Context) bool {
-	a.aclChange.Lock()
-	defer a.aclChange.Unlock()
+	if a.isCluster() {
+		_ = a.lockSlots(ctx, true)
+		return a.inOffice(ctx)
+	}
 	_ = a.withServer(ctx, func(ctx context.Context, conn *redis.Conn) error {
 		return errors.Join(conn.Grant(ctx, agentapi.OperatorUser, "-replicaof"),
 			conn.Grant(ctx, agentapi.SentinelUser, "-replicaof", "-slaveof"))
 	})
-	return a.refresh(ctx).IsPrimary
+	return a.inOffice(ctx)
 }
 
 // expectsSuccessor reports whether a replica is on its way, or the data would die with this pod and one may yet come.
@@ -77,12 +86,11 @@ func (a *agent) expectsSuccessor(ctx context.Context, info redis.Info) bool {
 func (a *agent) handOver(ctx context.Context, targets []string) error {
 	a.board.update(func(v *view) { v.HandingOver = true })
 	began := time.Now()
-	successor, err := handover.Handover{
-		DialPrimary: a.dial,
-		Peers:       a.settings.Load().peers(),
-		Targets:     targets,
-		Reroute:     a.reroute,
-	}.Run(ctx)
+	h := handover.Handover{DialPrimary: a.dial, Peers: a.settings.Load().peers(), Targets: targets, Reroute: a.reroute}
+	if a.isCluster() {
+		h.Shard = &handover.Shard{LockSlots: a.lockSlots}
+	}
+	successor, err := h.Run(ctx)
 	a.board.update(func(v *view) {
 		v.HandingOver, v.HandoverError = false, ""
 		if err != nil {
@@ -102,7 +110,7 @@ func (a *agent) quiesce(ctx context.Context, grace time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, drainLimit+answerLimit)
 	defer cancel()
 	v := a.refresh(ctx)
-	if v.State != agentapi.Up {
+	if v.State != agentapi.Up || a.isCluster() && !v.IsPrimary { // A Cluster node cannot be parked.
 		return nil
 	}
 	defer a.refresh(ctx)
@@ -126,7 +134,7 @@ func (a *agent) releaseFence(ctx context.Context, own redis.Info) {
 	ctx, cancel := context.WithTimeout(ctx, peerLimit)
 	defer cancel()
 	s := a.settings.Load()
-	if own.Parked() || s.OwnFence || len(a.members(ctx, a.Pod.Port)) != 2 {
+	if own.Parked() || s.ownFence() || s.Source != nil || len(a.members(ctx, a.Pod.Port)) != 2 {
 		return
 	}
 	err := s.peers().With(ctx, own.Follows, func(primary *redis.Conn) error { return primary.SetFence(ctx, 0) })

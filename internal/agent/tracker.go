@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"strings"
-
 	"github.com/redis-operator/redis-operator/internal/history"
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
@@ -57,7 +55,7 @@ func (t *tracker) advance(info redis.Info) {
 	c := &t.copy
 	if c.Lineage.Head().ID != info.ReplID {
 		era := history.Era{ID: info.ReplID, Start: info.Offset, ParentEnd: c.Offset}
-		if continues := strings.Trim(info.PreviousReplID, "0") != ""; continues {
+		if info.Continues() {
 			era.Start = info.PreviousEnd
 			if c.Live {
 				era.ParentEnd = info.PreviousEnd
@@ -79,6 +77,15 @@ func (t *tracker) adopt(primary history.Lineage) {
 	if lineage := primary.Until(t.copy.Lineage.Head().ID); lineage != nil {
 		t.copy.Lineage = lineage
 	}
+}
+
+// expected returns the copy that a server would find in these files, without the wait for it to load them.
+func (t *tracker) expected(files dataFiles) history.Copy {
+	info := redis.Info{AOF: files.aofOn}
+	if len(files.snapshots())+len(files.logs()) > 0 {
+		info.Keys = max(1, t.past.Copy.Keys)
+	}
+	return t.reloaded(info)
 }
 
 // reloaded works out which copy the server found on disk. Where in doubt, it understates.

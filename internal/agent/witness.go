@@ -14,7 +14,7 @@ func (a *agent) witness(ctx context.Context) {
 	defer link.close()
 	every(ctx, restingPoll, func() {
 		v := a.board.read()
-		if !v.info.LinkUp || time.Since(v.lastProgress) < restingPoll+busyPoll {
+		if !v.info.LinkUp || a.importing(v.info) || time.Since(v.lastProgress) < restingPoll+busyPoll {
 			return
 		}
 		answers := link.ping(ctx, a.settings.Load().peers(), v.info.Follows)

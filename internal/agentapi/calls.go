@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/redis-operator/redis-operator/internal/clustermap"
 	"github.com/redis-operator/redis-operator/internal/engine"
 	"github.com/redis-operator/redis-operator/internal/history"
 	"github.com/redis-operator/redis-operator/internal/redis"
@@ -25,6 +26,8 @@ const (
 	PathHandover = "/v1/handover"
 	PathKill     = "/v1/kill"
 	PathSetAside = "/v1/set-aside"
+	PathRelease  = "/v1/release"
+	PathCutOver  = "/v1/cut-over"
 )
 
 // State is what the agent's server is doing.
@@ -42,13 +45,17 @@ const (
 	Exited State = "exited"
 	// Unreadable is a server that does not run because it cannot load the data on its volume.
 	Unreadable State = "unreadable"
+	// Misconfigured is a server that does not run because it refuses its config.
+	Misconfigured State = "misconfigured"
+	// Held is a Cluster primary that is not started until its shard is settled.
+	Held State = "held"
 )
 
 // Status is the agent's account of its server. Unless State is Up, the role is the last one known.
 type Status struct {
 	Pod   string `json:"pod"`
 	State State  `json:"state"`
-	// Detail explains Unreadable.
+	// Detail explains Unreadable and Misconfigured.
 	Detail string        `json:"detail,omitempty"`
 	Engine engine.Engine `json:"engine"`
 	// Process identifies this run of the server, for requests.
@@ -66,9 +73,24 @@ type Status struct {
 	HandingOver   bool `json:"handingOver,omitempty"`
 	// HandoverError is set for a while after a handover has failed, and no other starts meanwhile.
 	HandoverError string `json:"handoverError,omitempty"`
-	// Settings is the Hash of the settings in effect, and SettingsError says why newer ones are not.
+	// Settings is the Hash of the settings last taken in. SettingsError says why they, or newer ones, are not in effect.
 	Settings      string `json:"settings"`
 	SettingsError string `json:"settingsError,omitempty"`
+	// RestartFor names the directives whose new values need a restart.
+	RestartFor []string `json:"restartFor,omitempty"`
+	// Certificate is the CertificateHash of what the server presents and trusts.
+	Certificate string `json:"certificate,omitempty"`
+
+	// Node is a Cluster node's own line, and ViewDigest sums up the others. InSync means it is a replica that has had
+	// a link to its primary lately.
+	Node       clustermap.Node `json:"node,omitzero"`
+	ViewDigest string          `json:"viewDigest,omitempty"`
+	InSync     bool            `json:"inSync,omitempty"`
+
+	// SourceError says why the outside server cannot be followed, and SourceLag how many bytes it is ahead.
+	SourceError string `json:"sourceError,omitempty"`
+	SourceLag   *int64 `json:"sourceLag,omitempty"`
+
 	// Version grows with every change that the operator may have to act on.
 	Version int64 `json:"version"`
 }

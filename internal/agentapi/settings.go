@@ -5,6 +5,8 @@ package agentapi
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/redisconf"
@@ -17,10 +19,12 @@ const (
 	SettingsKey = "settings.json"
 	ConfigDir   = "/etc/redis"
 	DataDir     = "/data"
+	NodeFile    = "nodes.conf"
 
 	EnvPod     = "REDIS_AGENT_POD"
 	EnvPodName = "REDIS_AGENT_POD_NAME"
 	EnvPodIP   = "REDIS_AGENT_POD_IP"
+	EnvHostIP  = "REDIS_AGENT_HOST_IP"
 )
 
 // Mode is the kind of server in a pod.
@@ -31,11 +35,15 @@ const (
 	Standalone  Mode = "standalone"
 	Replication Mode = "replication"
 	Sentinel    Mode = "sentinel"
+	Cluster     Mode = "cluster"
 )
 
 // Port returns the agent's port beside a server on serverPort. It is derived so that servers which share a host's
 // network do not collide.
 func Port(serverPort int) int { return serverPort + 3000 }
+
+// ImportPort returns the loopback port that leads a server on serverPort to the outside server that it imports from.
+func ImportPort(serverPort int) int { return Port(serverPort) + 1 }
 
 // Pod holds what is fixed for the life of a pod. It is JSON in the variable EnvPod.
 type Pod struct {
@@ -49,8 +57,10 @@ type Pod struct {
 	ACLFile string `json:"aclFile,omitempty"`
 	// PasswordFromEnv means the user gave REDIS_PASSWORD in spec.env.
 	PasswordFromEnv bool `json:"passwordFromEnv,omitempty"`
-	// ConfigHash is the Hash of the Settings.Config that the pod was made for.
-	ConfigHash string `json:"configHash"`
+	// MemoryLimit is the container's, in bytes.
+	MemoryLimit int64 `json:"memoryLimit,omitempty"`
+	// NodeDir holds nodes.conf, if the data directory does not.
+	NodeDir string `json:"nodeDir,omitempty"`
 }
 
 // TLSFiles are paths in the pod. The CA file need not exist.
@@ -63,11 +73,16 @@ type TLSFiles struct {
 // Settings hold what may change while a pod runs. They are JSON in a mounted Secret.
 type Settings struct {
 	Credentials Credentials `json:"credentials"`
-	// Password is the default user's. Users are the user's own.
-	Password []byte        `json:"password,omitempty"`
-	Users    redisconf.ACL `json:"users,omitempty"`
-	// Config is the part of the config file that comes from the spec.
-	Config string `json:"config,omitempty"`
+	// Password is the default user's. Those that it has replaced stay valid while they are in Retiring.
+	Password []byte            `json:"password,omitempty"`
+	Retiring []RetiredPassword `json:"retiring,omitempty"`
+	// Config, Origins and Users are the present Input, and Proven an earlier one to fall back on.
+	Config  string        `json:"config,omitempty"`
+	Origins []string      `json:"origins,omitempty"`
+	Users   redisconf.ACL `json:"users,omitempty"`
+	Proven  *Input        `json:"proven,omitempty"`
+	// MemoryPercent is the share of the memory limit that becomes maxmemory.
+	MemoryPercent int32 `json:"memoryPercent,omitempty"`
 
 	// Domain follows the pod's name in its DNS name.
 	Domain string `json:"domain"`
@@ -81,11 +96,71 @@ type Settings struct {
 	// OwnFence means the user set min-replicas-to-write, so nobody else may.
 	OwnFence bool `json:"ownFence,omitempty"`
 
+	// Source is the outside server that the group imports from.
+	Source *Source `json:"source,omitempty"`
+	// NodePorts are what each Cluster pod announces, if it is reached through its node.
+	NodePorts map[string]NodePorts `json:"nodePorts,omitempty"`
+
 	// Group is what a Sentinel monitors, and MemberPort the port of its servers.
 	Group      *redis.Group `json:"group,omitempty"`
 	MemberPort int          `json:"memberPort,omitempty"`
 	// SentinelSeed makes Sentinel IDs stable within an instance and distinct between instances.
 	SentinelSeed string `json:"sentinelSeed,omitempty"`
+}
+
+// Input is the part of the settings that only a server can check.
+type Input struct {
+	// Config is the part of the config file that comes from the spec. Origins says where each line was written, and
+	// is empty if the user wrote none.
+	Config  string   `json:"config,omitempty"`
+	Origins []string `json:"origins,omitempty"`
+	// Users are the user's own.
+	Users redisconf.ACL `json:"users,omitempty"`
+}
+
+// Input returns the user's present input.
+func (s Settings) Input() Input { return Input{Config: s.Config, Origins: s.Origins, Users: s.Users} }
+
+// RetiredPassword is one that the operator removes after Until. An empty one only records that there was none.
+type RetiredPassword struct {
+	Password []byte    `json:"password,omitempty"`
+	Until    time.Time `json:"until"`
+}
+
+// Passwords returns those of the default user, the present one first, or none if it needs none.
+func (s Settings) Passwords() (passwords []string) {
+	if len(s.Password) == 0 {
+		return nil
+	}
+	passwords = append(passwords, string(s.Password))
+	for _, old := range s.Retiring {
+		if len(old.Password) > 0 {
+			passwords = append(passwords, string(old.Password))
+		}
+	}
+	return passwords
+}
+
+// Source is a server outside the instance.
+type Source struct {
+	Address  redis.Address `json:"address"`
+	User     string        `json:"user,omitempty"`
+	Password []byte        `json:"password,omitempty"`
+	TLS      *SourceTLS    `json:"tls,omitempty"`
+}
+
+// SourceTLS holds PEM blocks, each of which may be absent.
+type SourceTLS struct {
+	ServerName string `json:"serverName"`
+	CA         []byte `json:"ca,omitempty"`
+	Cert       []byte `json:"cert,omitempty"`
+	Key        []byte `json:"key,omitempty"`
+}
+
+// NodePorts are the ports of a pod's node that lead to it.
+type NodePorts struct {
+	Client int `json:"client"`
+	Bus    int `json:"bus"`
 }
 
 // Credentials are generated for each instance, even one with no password, so that a recycled pod IP cannot join two.
@@ -98,14 +173,13 @@ type Credentials struct {
 	Exporter    string `json:"exporter"`
 }
 
-// The internal users.
-const (
-	OperatorUser    = redisconf.InternalUserPrefix
-	AgentUser       = redisconf.InternalUserPrefix + "-agent"
-	ReplicationUser = redisconf.InternalUserPrefix + "-replication"
-	SentinelUser    = redisconf.InternalUserPrefix + "-sentinel"
-	ExporterUser    = redisconf.InternalUserPrefix + "-exporter"
-)
-
 // Hash returns a short fingerprint of content.
 func Hash(content []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(content)) }
+
+// CertificateHash returns the fingerprint of a certificate with its CA, or "" if there is none.
+func CertificateHash(cert, ca []byte) string {
+	if len(cert) == 0 {
+		return ""
+	}
+	return Hash(slices.Concat(cert, ca))
+}

@@ -148,3 +148,23 @@ func IsTimeout(err error) bool {
 	var failure net.Error
 	return errors.As(err, &failure) && failure.Timeout()
 }
+
+// IsRefusedLogin reports whether the server does not know the user or the password.
+func IsRefusedLogin(err error) bool { return goredis.IsAuthError(err) }
+
+// Cause leaves out what differs from one attempt to the next, so that the same failure makes the same message.
+func Cause(err error) string {
+	if IsTimeout(err) {
+		return "no answer in time"
+	}
+	if operation, ok := errors.AsType[*net.OpError](err); ok {
+		return operation.Err.Error()
+	}
+	return err.Error()
+}
+
+// Stream returns the socket of a connection that has logged in, for replication. No call may follow.
+func (c *Conn) Stream() net.Conn {
+	_ = c.socket.SetDeadline(time.Time{})
+	return c.socket
+}

@@ -32,6 +32,8 @@ type Info struct {
 	Priority int
 	// LinkDownFor is negative if the link has never been up.
 	LinkDownFor time.Duration
+	// LinkIdleFor is how long a link that is up has carried nothing.
+	LinkIdleFor time.Duration
 
 	// Memory is what counts toward MaxMemory, and DataMemory the part of it that the keys take.
 	Memory, DataMemory, MaxMemory int64
@@ -68,6 +70,9 @@ func (i Info) Acking() int {
 	}
 	return count
 }
+
+// Continues reports whether the server's history carries on an earlier one, as after a promotion.
+func (i Info) Continues() bool { return strings.Trim(i.PreviousReplID, "0") != "" }
 
 // Parked reports whether the server is a replica of nobody.
 func (i Info) Parked() bool { return !i.IsPrimary && i.Follows == Nowhere }
@@ -127,13 +132,14 @@ func parseInfo(text string) (Info, error) {
 		Syncing:        f["master_sync_in_progress"] == "1",
 		Priority:       f.int("slave_priority"),
 		LinkDownFor:    time.Duration(f.int64("master_link_down_since_seconds")) * time.Second,
+		LinkIdleFor:    time.Duration(f.int64("master_last_io_seconds_ago")) * time.Second,
 		Memory:         f.int64("used_memory") - f.int64("mem_not_counted_for_evict"),
 		DataMemory: max(0, f.int64("used_memory")-f.int64("used_memory_startup")-f.int64("mem_replication_backlog")-
 			f.int64("mem_clients_normal")-f.int64("mem_clients_slaves")-f.int64("mem_aof_buffer")),
-		MaxMemory:      f.int64("maxmemory"),
-		AOF:            f["aof_enabled"] == "1",
-		AOFBaseSize:    f.int64("aof_base_size"),
-		AOFRewriting:   f["aof_rewrite_in_progress"] == "1" || f["aof_rewrite_scheduled"] == "1",
+		MaxMemory:    f.int64("maxmemory"),
+		AOF:          f["aof_enabled"] == "1",
+		AOFBaseSize:  f.int64("aof_base_size"),
+		AOFRewriting: f["aof_rewrite_in_progress"] == "1" || f["aof_rewrite_scheduled"] == "1",
 	}
 	for i := range f.int("connected_slaves") {
 		if line, ok := f["slave"+strconv.Itoa(i)]; ok {

@@ -3,6 +3,7 @@ package redis
 import (
 	"context"
 	"fmt"
+	"maps"
 	"strconv"
 	"time"
 )
@@ -39,6 +40,19 @@ func (c *Conn) Get(ctx context.Context, name string) (string, error) {
 		return "", fmt.Errorf("CONFIG GET %s: %w", name, err)
 	}
 	return values[name], nil
+}
+
+// GetKnown reads several settings, and leaves out those that the server cannot report.
+func (c *Conn) GetKnown(ctx context.Context, names []string) (map[string]string, error) {
+	known := map[string]string{}
+	for _, name := range names {
+		values, err := c.client.ConfigGet(ctx, name).Result()
+		if err != nil {
+			return nil, fmt.Errorf("CONFIG GET %s: %w", name, err)
+		}
+		maps.Copy(known, values)
+	}
+	return known, nil
 }
 
 // Fence returns how many replicas the server needs in order to take writes.

@@ -10,27 +10,39 @@ import (
 // ClientTLS returns the settings for connecting to servers that use this key pair. It checks the chain against ca, or
 // the system's roots if ca is empty, but not the name: servers are dialled by pod IP, which no certificate lists.
 func ClientTLS(cert, key, ca []byte) (*tls.Config, error) {
-	pair, err := tls.X509KeyPair(cert, key)
-	if err != nil {
-		return nil, fmt.Errorf("reading the key pair: %w", err)
+	if len(cert) == 0 {
+		return nil, errors.New("the certificate is empty")
 	}
-	var roots *x509.CertPool
+	config, err := NamedTLS("", cert, key, ca)
+	if err != nil {
+		return nil, err
+	}
+	config.InsecureSkipVerify = true
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		intermediates := x509.NewCertPool()
+		for _, certificate := range state.PeerCertificates[1:] {
+			intermediates.AddCert(certificate)
+		}
+		_, err := state.PeerCertificates[0].Verify(x509.VerifyOptions{Roots: config.RootCAs, Intermediates: intermediates})
+		return err
+	}
+	return config, nil
+}
+
+// NamedTLS returns the settings for connecting to a server whose certificate has this name. The key pair may be empty.
+func NamedTLS(name string, cert, key, ca []byte) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: name}
+	if len(cert) > 0 {
+		pair, err := tls.X509KeyPair(cert, key)
+		if err != nil {
+			return nil, fmt.Errorf("reading the key pair: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
 	if len(ca) > 0 {
-		if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(ca) {
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(ca) {
 			return nil, errors.New("the CA holds no PEM certificate")
 		}
 	}
-	return &tls.Config{
-		MinVersion:         tls.VersionTLS12,
-		Certificates:       []tls.Certificate{pair},
-		InsecureSkipVerify: true, //nolint:gosec // VerifyConnection checks the chain.
-		VerifyConnection: func(state tls.ConnectionState) error {
-			intermediates := x509.NewCertPool()
-			for _, certificate := range state.PeerCertificates[1:] {
-				intermediates.AddCert(certificate)
-			}
-			_, err := state.PeerCertificates[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates})
-			return err
-		},
-	}, nil
+	return config, nil
 }

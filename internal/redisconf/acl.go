@@ -17,6 +17,8 @@ const InternalUserPrefix = "redis-operator"
 type User struct {
 	Name  string   `json:"name"`
 	Rules []string `json:"rules"`
+	// Origin says where the user was declared, for messages.
+	Origin string `json:"origin,omitempty"`
 }
 
 // ACL is the content of an ACL file.
@@ -59,7 +61,7 @@ func (a *ACL) declare(origin string, words []string) error {
 	if strings.ContainsAny(words[0]+strings.Join(rules, ""), "\r\n\x00") {
 		return fmt.Errorf("%s: an ACL rule cannot hold a line break or NUL", origin)
 	}
-	*a = append(*a, User{Name: words[0], Rules: rules})
+	*a = append(*a, User{Name: words[0], Rules: rules, Origin: origin})
 	return nil
 }
 

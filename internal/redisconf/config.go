@@ -2,6 +2,7 @@ package redisconf
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -37,6 +38,30 @@ func (c Config) Overlay(over Config) Config {
 		c = c.Without("save")
 	}
 	return slices.Concat(c, over)
+}
+
+// Differences returns, sorted, the names whose directives are not the same in both configs.
+func (c Config) Differences(other Config) []string {
+	lines := map[string][2]string{}
+	for side, config := range []Config{c, other} {
+		for _, d := range config {
+			pair := lines[d.Name]
+			pair[side] += Config{d}.String()
+			lines[d.Name] = pair
+		}
+	}
+	maps.DeleteFunc(lines, func(_ string, pair [2]string) bool { return pair[0] == pair[1] })
+	return slices.Sorted(maps.Keys(lines))
+}
+
+// Origins returns the origin of each directive, or nil if none has one.
+func (c Config) Origins() (origins []string) {
+	if slices.ContainsFunc(c, func(d Directive) bool { return d.Origin != "" }) {
+		for _, d := range c {
+			origins = append(origins, d.Origin)
+		}
+	}
+	return origins
 }
 
 // String renders the config file. Any bytes in an argument stay that argument.

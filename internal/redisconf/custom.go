@@ -30,6 +30,10 @@ var reserved = map[string]string{
 	"cluster-enabled":     "the kind of resource decides this",
 	"cluster-config-file": "the operator keeps track of this file",
 	"replica-read-only":   "writes to a replica are lost",
+
+	"cluster-port":                    "Services and the other nodes depend on the port",
+	"cluster-announce-ip":             "the operator tells nodes where to find each other",
+	"cluster-allow-replica-migration": "the operator places the replicas",
 }
 
 // superseded holds directives that say how servers log in to each other, which they do as internal users.

@@ -26,6 +26,8 @@ const (
 	Loading State = "loading"
 	// Unreadable cannot load its volume. Its Copy is the one that the volume should hold.
 	Unreadable State = "unreadable"
+	// Held is a Cluster primary that has restarted, and that its agent keeps down until its shard is settled.
+	Held State = "held"
 	// Gone is proved not to be running.
 	Gone State = "gone"
 )
@@ -47,6 +49,8 @@ type Member struct {
 	MayHoldData bool
 	// Stuck means the pod cannot start.
 	Stuck bool
+	// Bare means the pod has no agent, as the Opstree operator made it.
+	Bare bool
 	// Leaving means the pod is stopping, and Surplus that a scale-in is to remove it.
 	Leaving bool
 	Surplus bool
@@ -123,6 +127,9 @@ func (m Member) claimsPrimary() bool { return m.up() && m.IsPrimary }
 func (m Member) mayBeWriting() bool {
 	return m.State == Unreachable || m.State == Busy || m.State == Frozen
 }
+
+// broken reports whether the member's server cannot run as it is.
+func (m Member) broken() bool { return m.Stuck || m.State == Unreadable }
 
 // holdsNothing reports whether an absent member is sure to come back empty.
 func (m Member) holdsNothing() bool { return m.State == Gone && !m.MayHoldData }

@@ -113,8 +113,7 @@ func (g Group) maintainWithoutPrimary(plan *Plan) {
 
 // restartBroken gives the new spec to the members whose servers cannot run with the old one.
 func (g Group) restartBroken(plan *Plan) {
-	broken := func(m Member) bool { return m.Stuck || m.State == Unreadable }
-	for _, m := range g.where(func(m Member) bool { return broken(m) && m.Outdated && !m.Leaving }) {
+	for _, m := range g.where(func(m Member) bool { return m.broken() && m.Outdated && !m.Leaving }) {
 		plan.do(Restart, m.Name)
 	}
 }

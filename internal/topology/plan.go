@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/redis-operator/redis-operator/internal/clustermap"
 )
 
 // Verb is a kind of action.
@@ -37,9 +39,12 @@ const (
 type Action struct {
 	Verb Verb
 	On   string
-	// Fence belongs to SetFence, and Targets, best first, to HandOver.
-	Fence   int
+	// Targets are other members, best first where one is to be chosen. For Forget they are node IDs.
 	Targets []string
+	// Fence belongs to SetFence. Epoch and Slots belong to actions on a Cluster.
+	Fence int
+	Epoch int64
+	Slots clustermap.Slots
 }
 
 // Reason says why a group is not whole. It is shown in the resource's conditions.
@@ -71,6 +76,7 @@ const (
 func (r Reason) Stalls() bool {
 	return slices.Contains([]Reason{
 		BetterCopyMayExist, DataDiverged, DataUnreadable, IncompatibleImage, HandoverFailed, RestartWouldLoseData,
+		ScaleInWouldNotFit, ImportRefused,
 	}, r)
 }
 

@@ -46,9 +46,7 @@ func (g Group) attachAll(plan *Plan, primary Member) {
 		}
 		switch {
 		case !m.Engine.CanRead(primary.Engine):
-			// It would flush its copy and then fail to load the primary's.
-			plan.report(IncompatibleImage, "%s runs %s, which cannot read the data of %s on %s. Restore the image.",
-				m.Name, m.Engine, primary.Engine, primary.Name)
+			reportIncompatible(plan, m, primary)
 		case m.up() && m.Follows == primary.Name && m.LinkUp:
 			continue
 		case !g.overwritable(m, primary):
@@ -67,6 +65,12 @@ func (g Group) attachAll(plan *Plan, primary Member) {
 			plan.do(Park, m.Name)
 		}
 	}
+}
+
+// reportIncompatible is for a member that would flush its copy and then fail to load the primary's.
+func reportIncompatible(plan *Plan, m, primary Member) {
+	plan.report(IncompatibleImage, "%s runs %s, which cannot read the data of %s on %s. Restore the image.",
+		m.Name, m.Engine, primary.Engine, primary.Name)
 }
 
 func (g Group) overwritable(m, primary Member) bool {

@@ -1,0 +1,79 @@
+package controllers
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/k8sutils"
+)
+
+// refreshInterval is how often a pod with old settings is touched again, in case its kubelet had not seen the new ones.
+const refreshInterval = 2 * time.Second
+
+// awaitSettings holds back readiness until every agent runs on the stored settings and certificate.
+func (p *pass) awaitSettings(ctx context.Context, servers []*server) error {
+	var errs []error
+	for _, s := range servers {
+		s.set.taken = true
+	}
+	for _, s := range servers {
+		w, status := s.set, s.status
+		if status.Settings == "" || s.member.Leaving {
+			continue
+		}
+		current := status.Settings == w.storedHash && status.Certificate == w.certificate
+		w.proven = w.proven || current && status.SettingsError == "" && status.State == agentapi.Up
+		// A pod that is due for a restart may refuse what the new image takes.
+		if status.SettingsError != "" && !s.member.Outdated {
+			p.hinder(stalled(v1beta2.ReasonInvalidConfig, "%s (reported by %s)", status.SettingsError, s.name))
+		}
+		if current {
+			continue
+		}
+		w.taken = false
+		p.hinder(waiting(v1beta2.ReasonApplying, "Waiting for %s to apply the new settings", s.name))
+		// A server that is loading, or a certificate that is refused, must not cost a write every other second.
+		interval := refreshInterval
+		if status.State == agentapi.Loading || status.SettingsError != "" && status.Certificate != w.certificate {
+			interval = whileStalled
+		}
+		p.dueIn(interval)
+		errs = append(errs, p.patchPod(ctx, s.slot, func(pod *metav1.ObjectMeta) {
+			metav1.SetMetaDataAnnotation(pod, k8sutils.AnnotationRefresh, w.storedHash+" "+time.Now().UTC().Truncate(interval).Format(time.RFC3339))
+		}))
+	}
+	return errors.Join(errs...)
+}
+
+// carryOver gives the wanted settings what must outlast a change: the last input that worked, and old passwords.
+func (p *pass) carryOver(w *workload) {
+	stored, wanted, now := w.stored, w.wanted, time.Now()
+	if stored == nil {
+		return
+	}
+	if wanted.Proven = stored.Proven; w.proven && (wanted.Config != stored.Config || wanted.Users.String() != stored.Users.String()) {
+		wanted.Proven = new(stored.Input())
+	}
+	wanted.Retiring = slices.DeleteFunc(slices.Clone(stored.Retiring), func(old agentapi.RetiredPassword) bool {
+		return w.taken && !now.Before(old.Until) || len(old.Password) > 0 && bytes.Equal(old.Password, wanted.Password)
+	})
+	switch {
+	case !w.Guarded(*wanted):
+		wanted.Retiring = nil
+	case !w.Guarded(*stored):
+		wanted.Retiring = []agentapi.RetiredPassword{{Until: now.UTC()}}
+	case len(stored.Password) > 0 && !bytes.Equal(stored.Password, wanted.Password):
+		until := now.Add(w.KubernetesConfig.RedisSecret.Overlap()).UTC()
+		wanted.Retiring = append(wanted.Retiring, agentapi.RetiredPassword{Password: stored.Password, Until: until})
+	}
+	for _, old := range wanted.Retiring {
+		p.dueIn(max(time.Until(old.Until), whileWorking))
+	}
+}

@@ -1,0 +1,40 @@
+package redis
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/redis-operator/redis-operator/internal/redisconf"
+)
+
+// DeclareUsers creates users on a running server, in order, or resets those that exist.
+func (c *Conn) DeclareUsers(ctx context.Context, users redisconf.ACL) error {
+	for _, user := range users {
+		if err := c.Grant(ctx, user.Name, append([]string{"reset"}, user.Rules...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// TookWrites reports whether the server has run a write command since it started. Loading data does not count.
+func (c *Conn) TookWrites(ctx context.Context) (bool, error) {
+	statistics, err := c.client.Info(ctx, "commandstats").Result()
+	if err != nil {
+		return false, fmt.Errorf("INFO: %w", err)
+	}
+	writes, err := c.client.ACLCatArgs(ctx, &goredis.ACLCatArgs{Category: "write"}).Result()
+	if err != nil {
+		return false, fmt.Errorf("ACL CAT: %w", err)
+	}
+	for name, line := range splitFields(statistics, "\r\n", ":") {
+		if slices.Contains(writes, strings.TrimPrefix(name, "cmdstat_")) && splitFields(line, ",", "=").int64("calls") > 0 {
+			return true, nil
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,200 @@
+package topology
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/redis-operator/redis-operator/internal/clustermap"
+)
+
+// node is a Node with what a survey has worked out about it.
+type node struct {
+	Node
+	// id is the one that it shows, or else the one that it last had.
+	id       string
+	recorded *Shard
+	// inside means it is part of the Cluster, or is being admitted.
+	inside bool
+	// owns is what a primary claims and no later claim overrides.
+	owns  clustermap.Slots
+	shard *shard
+	// dismissed means it is surplus, holds nothing that is needed, and is being forgotten.
+	dismissed bool
+}
+
+// lostOwner is a node that has slots and does not serve them. Its pod is nil if none has its ID.
+type lostOwner struct {
+	clustermap.Node
+	pod *node
+	// abandoned means that no copy of its data is left, so it may be forgotten.
+	abandoned bool
+}
+
+// survey indexes an observation. Work on views is done once per distinct view, so it grows with the number of pods.
+type survey struct {
+	Cluster
+	nodes        []*node
+	byName, byID map[string]*node
+	// views are those of the nodes inside, by digest.
+	views map[string]clustermap.View
+
+	owners []*node
+	lost   []*lostOwner
+	// served are the slots of owners, and taken those of lost owners too.
+	served, taken clustermap.Slots
+
+	// shards are in the order in which they are to be kept.
+	shards []*shard
+}
+
+func newSurvey(c Cluster) *survey {
+	s := &survey{Cluster: c, byName: map[string]*node{}, byID: map[string]*node{}, views: map[string]clustermap.View{}}
+	for _, n := range c.Nodes {
+		s.nodes = append(s.nodes, &node{Node: n, id: n.Self.ID})
+		s.byName[n.Name] = s.nodes[len(s.nodes)-1]
+	}
+	veterans := s.recall()
+	for _, n := range s.nodes {
+		if n.id != "" {
+			s.byID[n.id] = n
+		}
+	}
+	for _, n := range s.nodes {
+		if n.Follows = ""; n.Self.PrimaryID != "" {
+			n.Follows = Stranger
+		}
+		if primary := s.byID[n.Self.PrimaryID]; primary != nil {
+			n.Follows = primary.Name
+		}
+	}
+	s.findInsiders(veterans)
+	s.findOwners()
+	s.admitLoners()
+	s.findShards()
+	return s
+}
+
+// recall applies the record, and returns the nodes that may still have the identity that it lists.
+func (s *survey) recall() (veterans []*node) {
+	for i, shard := range s.Shards {
+		for _, member := range shard.Members {
+			if n := s.byName[member.Pod]; n != nil {
+				n.recorded, n.id = &s.Shards[i], cmp.Or(n.id, member.ID)
+				if n.id == member.ID {
+					veterans = append(veterans, n)
+				}
+			}
+		}
+	}
+	return veterans
+}
+
+func (n *node) seen() bool { return n.up() && n.View != nil }
+
+// loner reports whether the node has met nobody.
+func (n *node) loner() bool { return n.seen() && len(n.View) == 1 }
+
+// pending reports whether the node may yet turn up with data or slots that nobody can see now.
+func (n *node) pending() bool { return !n.seen() && n.State != Held && !n.holdsNothing() }
+
+func (s *survey) any(test func(*node) bool) bool { return slices.ContainsFunc(s.nodes, test) }
+
+// findInsiders starts from the best-informed node and adds whom it knows. A node that only knows the others, as one
+// from an old volume does, stays outside: its stale claims could take slots from their owners.
+func (s *survey) findInsiders(veterans []*node) {
+	seeds := filter(veterans, (*node).seen)
+	if len(veterans) == 0 {
+		seeds = filter(s.nodes, func(n *node) bool { return n.seen() && !n.loner() })
+	}
+	if len(seeds) == 0 {
+		return
+	}
+	coverage := map[string]int{}
+	for _, n := range seeds {
+		if _, done := coverage[n.Digest]; !done {
+			coverage[n.Digest] = n.View.Covered().Count()
+		}
+	}
+	seed := slices.MaxFunc(seeds, func(a, b *node) int {
+		return cmp.Or(cmp.Compare(coverage[a.Digest], coverage[b.Digest]), compareBool(!a.Surplus, !b.Surplus))
+	})
+	seed.inside = true
+	for queue := []*node{seed}; len(queue) > 0; queue = queue[1:] {
+		if n := queue[0]; n.seen() && s.views[n.Digest] == nil {
+			s.views[n.Digest] = n.View
+			for id := range n.View {
+				if known := s.byID[id]; known != nil && !known.inside {
+					known.inside, queue = true, append(queue, known)
+				}
+			}
+		}
+	}
+}
+
+// findOwners settles all claims as the Cluster would: the higher epoch wins.
+func (s *survey) findOwners() {
+	claims := map[string]clustermap.Node{}
+	for _, digest := range slices.Sorted(maps.Keys(s.views)) {
+		for id, entry := range s.views[digest] {
+			if known, ok := claims[id]; len(entry.Slots) > 0 && (!ok || entry.Epoch > known.Epoch) {
+				claims[id] = entry
+			}
+		}
+	}
+	for _, n := range s.nodes {
+		if n.up() && n.inside || n.State == Held && (n.inside || len(s.views) == 0) {
+			claims[n.id] = n.Self
+		}
+	}
+	live := func(claim clustermap.Node) bool { return s.byID[claim.ID] != nil && s.byID[claim.ID].up() }
+	for _, claim := range slices.SortedFunc(maps.Values(claims), func(a, b clustermap.Node) int {
+		return cmp.Or(cmp.Compare(b.Epoch, a.Epoch), compareBool(live(b), live(a)), cmp.Compare(a.ID, b.ID))
+	}) {
+		n := s.byID[claim.ID]
+		switch claim.Slots = claim.Slots.Without(s.taken); {
+		case len(claim.Slots) == 0:
+		case live(claim):
+			s.addOwner(n, claim.Slots)
+		default:
+			s.lost, s.taken = append(s.lost, &lostOwner{Node: claim, pod: n}), s.taken.Union(claim.Slots)
+		}
+	}
+}
+
+func (s *survey) addOwner(n *node, slots clustermap.Slots) {
+	n.owns, s.owners = slots, append(s.owners, n)
+	s.served, s.taken = s.served.Union(slots), s.taken.Union(slots)
+}
+
+// admitLoners lets in nodes that have met nobody: empty ones, and those whose data is the only copy of its slots.
+func (s *survey) admitLoners() {
+	complete := !s.any((*node).pending)
+	if len(s.views) == 0 && (!complete || len(s.lost) > 0) {
+		return
+	}
+	loners := filter(s.nodes, func(n *node) bool { return n.loner() && !n.inside && !n.Leaving })
+	slices.SortStableFunc(loners, func(a, b *node) int { return compareBool(better(b.Copy, a.Copy), better(a.Copy, b.Copy)) })
+	for _, n := range loners {
+		switch claimed := n.Self.Slots; {
+		case len(claimed) == 0:
+			n.inside = n.Copy.Keys == 0 && !n.Surplus
+		case complete && len(claimed.Common(s.taken)) == 0:
+			n.inside = true
+			s.addOwner(n, claimed)
+		}
+		if n.inside {
+			s.views[n.Digest] = n.View
+		}
+	}
+}
+
+func (s *survey) whole() bool { return s.served.Count() == clustermap.SlotCount }
+
+func nodeNames(nodes []*node) []string {
+	all := make([]string, len(nodes))
+	for i, n := range nodes {
+		all[i] = n.Name
+	}
+	return all
+}
