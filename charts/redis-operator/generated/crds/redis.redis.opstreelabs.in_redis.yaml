@@ -960,11 +960,21 @@ spec:
                       The password that clients must give; for Sentinels, that of the Sentinels
                       themselves. Absent or empty means no password.
                     properties:
+                      generate:
+                        description: |-
+                          Creates the Secret with a random password if it does not exist. Its name defaults
+                          to the resource's plus "-password". It outlives the resource, as volumes do.
+                        type: boolean
                       key:
                         description: Key in the Secret. Defaults to "password".
                         type: string
                       name:
                         description: Name of the Secret.
+                        type: string
+                      rotationOverlap:
+                        description: How long the old password stays valid after the
+                          Secret changes. Defaults to "5m".
+                        pattern: ^([0-9]{1,5}(ms|s|m|h)){1,4}$
                         type: string
                     type: object
                     x-kubernetes-validations:
@@ -973,7 +983,7 @@ spec:
                         for no password
                       reason: FieldValueRequired
                       rule: '!has(self.key) || size(self.key) == 0 || (has(self.name)
-                        && size(self.name) > 0)'
+                        && size(self.name) > 0) || (has(self.generate) && self.generate)'
                   resources:
                     description: |-
                       Resources of the server container. With a memory limit and no maxmemory, a
@@ -1386,8 +1396,8 @@ spec:
                     type: string
                   dynamicConfig:
                     description: |-
-                      Settings applied with no restart, each a parameter, a space and its value,
-                      such as "maxmemory-policy allkeys-lru". They override additionalRedisConfig.
+                      Settings, each a parameter, a space and its value, such as
+                      "maxmemory-policy allkeys-lru". They override additionalRedisConfig.
                     items:
                       maxLength: 4096
                       type: string
@@ -1507,6 +1517,27 @@ spec:
                     description: 'Pull policy of the image: Always, IfNotPresent or
                       Never.'
                     type: string
+                  podMonitor:
+                    description: A PodMonitor, for the Prometheus operator to scrape
+                      the exporters by.
+                    properties:
+                      enabled:
+                        description: |-
+                          Creates it, as soon as the cluster has that kind. Later edits to it are kept
+                          until this block changes.
+                        type: boolean
+                      interval:
+                        description: Time between scrapes, such as "30s". Defaults
+                          to that of Prometheus.
+                        pattern: ^([0-9]+h)?([0-9]+m)?([0-9]+s)?$
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Further labels, by which a Prometheus selects
+                          it.
+                        type: object
+                    type: object
                   port:
                     default: 9121
                     description: Port that the exporter listens on.
@@ -1624,6 +1655,47 @@ spec:
                 required:
                 - image
                 type: object
+              restoreFrom:
+                description: |-
+                  A backup to start from. It is read once, when the instance is new, and never
+                  replaces data that a volume already holds.
+                properties:
+                  backupName:
+                    description: A RedisBackup in this namespace.
+                    type: string
+                  s3:
+                    description: |-
+                      The folder of a backup, for when its RedisBackup is gone. A folder above it will
+                      do if it holds only that one.
+                    properties:
+                      bucket:
+                        description: An existing bucket.
+                        minLength: 1
+                        type: string
+                      credentialsSecret:
+                        description: |-
+                          Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without
+                          it, the identity of the instance's service account is used.
+                        type: string
+                      endpoint:
+                        description: |-
+                          URL of the store, such as "http://seaweedfs.storage:8333". Without a scheme it is
+                          reached by HTTPS. Defaults to AWS.
+                        type: string
+                      prefix:
+                        description: The folder within the bucket.
+                        type: string
+                      region:
+                        description: Region of the bucket. If empty, the store is
+                          asked.
+                        type: string
+                    required:
+                    - bucket
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: set backupName or s3, not both
+                  rule: (has(self.backupName) && size(self.backupName) > 0) != has(self.s3)
               securityContext:
                 description: |-
                   Security context of the server container. If absent, new pods meet the
@@ -3182,6 +3254,28 @@ spec:
             default: {}
             description: The state that the operator last saw.
             properties:
+              adoption:
+                description: Present if the instance was taken over from the Opstree
+                  operator.
+                properties:
+                  generation:
+                    description: The generation at adoption. A later one starts the
+                      rollout of the old pods.
+                    format: int64
+                    type: integer
+                  restart:
+                    description: The restart annotation at adoption. Another value
+                      starts the rollout too.
+                    type: string
+                  selector:
+                    additionalProperties:
+                      type: string
+                    description: The values that labels of the resource gave to the
+                      selector keys app, role and redis_setup_type.
+                    type: object
+                required:
+                - generation
+                type: object
               conditions:
                 description: |-
                   Ready: the instance matches its spec and serves clients. Reconciling: the
@@ -3231,6 +3325,21 @@ spec:
                   operator has seen the resource.
                 format: int64
                 type: integer
+              podMonitor:
+                description: Fingerprint of the PodMonitor that was last written;
+                  empty if there is none.
+                type: string
+              restore:
+                description: Progress of spec.restoreFrom.
+                properties:
+                  done:
+                    description: Whether the restore is over. It never runs again.
+                    type: boolean
+                  shards:
+                    description: How many shards the backup has, once that is known.
+                    format: int32
+                    type: integer
+                type: object
             type: object
         required:
         - spec

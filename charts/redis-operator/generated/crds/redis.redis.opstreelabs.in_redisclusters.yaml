@@ -184,8 +184,8 @@ spec:
                 type: integer
               clusterVersion:
                 default: v7
-                description: Major version of Redis in the image, such as "v7". From
-                  7 on, nodes can announce host names.
+                description: Accepted for compatibility. Each pod finds out the version
+                  of its own server.
                 type: string
               env:
                 description: Extra environment variables of the server container.
@@ -553,11 +553,21 @@ spec:
                       The password that clients must give; for Sentinels, that of the Sentinels
                       themselves. Absent or empty means no password.
                     properties:
+                      generate:
+                        description: |-
+                          Creates the Secret with a random password if it does not exist. Its name defaults
+                          to the resource's plus "-password". It outlives the resource, as volumes do.
+                        type: boolean
                       key:
                         description: Key in the Secret. Defaults to "password".
                         type: string
                       name:
                         description: Name of the Secret.
+                        type: string
+                      rotationOverlap:
+                        description: How long the old password stays valid after the
+                          Secret changes. Defaults to "5m".
+                        pattern: ^([0-9]{1,5}(ms|s|m|h)){1,4}$
                         type: string
                     type: object
                     x-kubernetes-validations:
@@ -566,7 +576,7 @@ spec:
                         for no password
                       reason: FieldValueRequired
                       rule: '!has(self.key) || size(self.key) == 0 || (has(self.name)
-                        && size(self.name) > 0)'
+                        && size(self.name) > 0) || (has(self.generate) && self.generate)'
                   resources:
                     description: |-
                       Resources of the server container. With a memory limit and no maxmemory, a
@@ -817,8 +827,8 @@ spec:
                     type: string
                   dynamicConfig:
                     description: |-
-                      Settings applied with no restart, each a parameter, a space and its value,
-                      such as "maxmemory-policy allkeys-lru". They override additionalRedisConfig.
+                      Settings, each a parameter, a space and its value, such as
+                      "maxmemory-policy allkeys-lru". They override additionalRedisConfig.
                     items:
                       maxLength: 4096
                       type: string
@@ -938,6 +948,27 @@ spec:
                     description: 'Pull policy of the image: Always, IfNotPresent or
                       Never.'
                     type: string
+                  podMonitor:
+                    description: A PodMonitor, for the Prometheus operator to scrape
+                      the exporters by.
+                    properties:
+                      enabled:
+                        description: |-
+                          Creates it, as soon as the cluster has that kind. Later edits to it are kept
+                          until this block changes.
+                        type: boolean
+                      interval:
+                        description: Time between scrapes, such as "30s". Defaults
+                          to that of Prometheus.
+                        pattern: ^([0-9]+h)?([0-9]+m)?([0-9]+s)?$
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Further labels, by which a Prometheus selects
+                          it.
+                        type: object
+                    type: object
                   port:
                     default: 9121
                     description: Port that the exporter listens on.
@@ -1713,8 +1744,8 @@ spec:
                         type: string
                       dynamicConfig:
                         description: |-
-                          Settings applied with no restart, each a parameter, a space and its value,
-                          such as "maxmemory-policy allkeys-lru". They override additionalRedisConfig.
+                          Settings, each a parameter, a space and its value, such as
+                          "maxmemory-policy allkeys-lru". They override additionalRedisConfig.
                         items:
                           maxLength: 4096
                           type: string
@@ -2591,8 +2622,8 @@ spec:
                         type: string
                       dynamicConfig:
                         description: |-
-                          Settings applied with no restart, each a parameter, a space and its value,
-                          such as "maxmemory-policy allkeys-lru". They override additionalRedisConfig.
+                          Settings, each a parameter, a space and its value, such as
+                          "maxmemory-policy allkeys-lru". They override additionalRedisConfig.
                         items:
                           maxLength: 4096
                           type: string
@@ -2846,6 +2877,47 @@ spec:
                       x-kubernetes-int-or-string: true
                     type: object
                 type: object
+              restoreFrom:
+                description: |-
+                  A backup to start from. It is read once, when the instance is new, and never
+                  replaces data that a volume already holds.
+                properties:
+                  backupName:
+                    description: A RedisBackup in this namespace.
+                    type: string
+                  s3:
+                    description: |-
+                      The folder of a backup, for when its RedisBackup is gone. A folder above it will
+                      do if it holds only that one.
+                    properties:
+                      bucket:
+                        description: An existing bucket.
+                        minLength: 1
+                        type: string
+                      credentialsSecret:
+                        description: |-
+                          Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without
+                          it, the identity of the instance's service account is used.
+                        type: string
+                      endpoint:
+                        description: |-
+                          URL of the store, such as "http://seaweedfs.storage:8333". Without a scheme it is
+                          reached by HTTPS. Defaults to AWS.
+                        type: string
+                      prefix:
+                        description: The folder within the bucket.
+                        type: string
+                      region:
+                        description: Region of the bucket. If empty, the store is
+                          asked.
+                        type: string
+                    required:
+                    - bucket
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: set backupName or s3, not both
+                  rule: (has(self.backupName) && size(self.backupName) > 0) != has(self.s3)
               serviceAccountName:
                 description: An existing service account for the pods. They need no
                   rights in the Kubernetes API.
@@ -4470,6 +4542,28 @@ spec:
             default: {}
             description: The state that the operator last saw.
             properties:
+              adoption:
+                description: Present if the instance was taken over from the Opstree
+                  operator.
+                properties:
+                  generation:
+                    description: The generation at adoption. A later one starts the
+                      rollout of the old pods.
+                    format: int64
+                    type: integer
+                  restart:
+                    description: The restart annotation at adoption. Another value
+                      starts the rollout too.
+                    type: string
+                  selector:
+                    additionalProperties:
+                      type: string
+                    description: The values that labels of the resource gave to the
+                      selector keys app, role and redis_setup_type.
+                    type: object
+                required:
+                - generation
+                type: object
               conditions:
                 description: |-
                   Ready: the instance matches its spec and serves clients. Reconciling: the
@@ -4519,6 +4613,10 @@ spec:
                   operator has seen the resource.
                 format: int64
                 type: integer
+              podMonitor:
+                description: Fingerprint of the PodMonitor that was last written;
+                  empty if there is none.
+                type: string
               readyFollowerReplicas:
                 default: 0
                 description: Ready pods of the "-follower" StatefulSet, whatever their
@@ -4545,9 +4643,69 @@ spec:
                   a RedisCluster, the leader pods.
                 format: int32
                 type: integer
+              reshard:
+                description: The reshard that is under way; absent when none is.
+                properties:
+                  slotsLeft:
+                    description: Slots still to move.
+                    format: int32
+                    type: integer
+                  slotsMoved:
+                    description: Slots that have reached their final owner.
+                    format: int32
+                    type: integer
+                required:
+                - slotsLeft
+                - slotsMoved
+                type: object
+              restore:
+                description: Progress of spec.restoreFrom.
+                properties:
+                  done:
+                    description: Whether the restore is over. It never runs again.
+                    type: boolean
+                  shards:
+                    description: How many shards the backup has, once that is known.
+                    format: int32
+                    type: integer
+                type: object
               selector:
                 description: Label selector of those pods.
                 type: string
+              shards:
+                description: The shards as last seen, from when every slot first had
+                  an owner.
+                items:
+                  properties:
+                    members:
+                      description: Its pods, those that are away too.
+                      items:
+                        properties:
+                          nodeID:
+                            description: The node ID that it had when it last answered.
+                            type: string
+                          pod:
+                            description: Name of the pod.
+                            type: string
+                        required:
+                        - pod
+                        type: object
+                      type: array
+                    name:
+                      description: 'The value of its pods'' label redis.opstreelabs.in/shard:
+                        as a rule, the ordinal of its leader pod.'
+                      type: string
+                    primary:
+                      description: Name of the primary's pod; empty while there is
+                        none.
+                      type: string
+                    slots:
+                      description: The slots that it owns, such as "0-5460 8000".
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
               state:
                 description: Initializing, Bootstrap, Ready or Failed. The conditions
                   say more.

@@ -930,11 +930,21 @@ spec:
                       The password that clients must give; for Sentinels, that of the Sentinels
                       themselves. Absent or empty means no password.
                     properties:
+                      generate:
+                        description: |-
+                          Creates the Secret with a random password if it does not exist. Its name defaults
+                          to the resource's plus "-password". It outlives the resource, as volumes do.
+                        type: boolean
                       key:
                         description: Key in the Secret. Defaults to "password".
                         type: string
                       name:
                         description: Name of the Secret.
+                        type: string
+                      rotationOverlap:
+                        description: How long the old password stays valid after the
+                          Secret changes. Defaults to "5m".
+                        pattern: ^([0-9]{1,5}(ms|s|m|h)){1,4}$
                         type: string
                     type: object
                     x-kubernetes-validations:
@@ -943,7 +953,7 @@ spec:
                         for no password
                       reason: FieldValueRequired
                       rule: '!has(self.key) || size(self.key) == 0 || (has(self.name)
-                        && size(self.name) > 0)'
+                        && size(self.name) > 0) || (has(self.generate) && self.generate)'
                   resources:
                     description: |-
                       Resources of the server container. With a memory limit and no maxmemory, a
@@ -1473,6 +1483,27 @@ spec:
                     description: 'Pull policy of the image: Always, IfNotPresent or
                       Never.'
                     type: string
+                  podMonitor:
+                    description: A PodMonitor, for the Prometheus operator to scrape
+                      the exporters by.
+                    properties:
+                      enabled:
+                        description: |-
+                          Creates it, as soon as the cluster has that kind. Later edits to it are kept
+                          until this block changes.
+                        type: boolean
+                      interval:
+                        description: Time between scrapes, such as "30s". Defaults
+                          to that of Prometheus.
+                        pattern: ^([0-9]+h)?([0-9]+m)?([0-9]+s)?$
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Further labels, by which a Prometheus selects
+                          it.
+                        type: object
+                    type: object
                   port:
                     default: 9121
                     description: Port that the exporter listens on.
@@ -1666,8 +1697,8 @@ spec:
                     type: string
                   redisReplicationPassword:
                     description: |-
-                      The password of the watched servers, as a secretKeyRef. It can be left out:
-                      the operator gives the Sentinels a credential for the RedisReplication.
+                      Accepted for compatibility. The operator gives the Sentinels a credential of
+                      their own for the RedisReplication.
                     properties:
                       configMapKeyRef:
                         properties:
@@ -3082,6 +3113,28 @@ spec:
             default: {}
             description: The state that the operator last saw.
             properties:
+              adoption:
+                description: Present if the instance was taken over from the Opstree
+                  operator.
+                properties:
+                  generation:
+                    description: The generation at adoption. A later one starts the
+                      rollout of the old pods.
+                    format: int64
+                    type: integer
+                  restart:
+                    description: The restart annotation at adoption. Another value
+                      starts the rollout too.
+                    type: string
+                  selector:
+                    additionalProperties:
+                      type: string
+                    description: The values that labels of the resource gave to the
+                      selector keys app, role and redis_setup_type.
+                    type: object
+                required:
+                - generation
+                type: object
               conditions:
                 description: |-
                   Ready: the instance matches its spec and serves clients. Reconciling: the
@@ -3131,6 +3184,10 @@ spec:
                   operator has seen the resource.
                 format: int64
                 type: integer
+              podMonitor:
+                description: Fingerprint of the PodMonitor that was last written;
+                  empty if there is none.
+                type: string
               readyReplicas:
                 default: 0
                 description: How many of those pods are ready.
@@ -3142,6 +3199,17 @@ spec:
                   a RedisCluster, the leader pods.
                 format: int32
                 type: integer
+              restore:
+                description: Progress of spec.restoreFrom.
+                properties:
+                  done:
+                    description: Whether the restore is over. It never runs again.
+                    type: boolean
+                  shards:
+                    description: How many shards the backup has, once that is known.
+                    format: int32
+                    type: integer
+                type: object
               selector:
                 description: Label selector of those pods.
                 type: string
