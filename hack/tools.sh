@@ -101,10 +101,11 @@ install_tool() {
     kind) once "$1" 0.33.0 from_go sigs.k8s.io/kind ;;
     kubectl) conda_or_path "$1" "$KUBERNETES_VERSION" kubernetes-client ;;
     servers) server_builds ;;
+    weed) conda_or_path "$1" 4.18 seaweedfs ;;
     shellcheck) conda_or_path "$1" 0.11.0 shellcheck ;;
     *) die "unknown tool: $1" ;;
   esac
 }
 
-(($#)) || set -- controller-gen servers helm kubectl crane envtest golangci-lint shellcheck actionlint chainsaw
+(($#)) || set -- controller-gen servers weed helm kubectl crane envtest golangci-lint shellcheck actionlint chainsaw
 for tool; do install_tool "$tool"; done

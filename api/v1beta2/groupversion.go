@@ -1,4 +1,4 @@
-// Package v1beta2 holds the four kinds of redis.redis.opstreelabs.in/v1beta2
+// Package v1beta2 holds the kinds of redis.redis.opstreelabs.in/v1beta2
 // with their defaults, validation and admission webhooks.
 //
 // +kubebuilder:object:generate=true
@@ -17,18 +17,23 @@ const (
 	KindRedisReplication = "RedisReplication"
 	KindRedisSentinel    = "RedisSentinel"
 	KindRedisCluster     = "RedisCluster"
+
+	KindRedisBackup         = "RedisBackup"
+	KindRedisBackupSchedule = "RedisBackupSchedule"
 )
 
 // GroupVersion is the only version of the API, served and stored.
 var GroupVersion = schema.GroupVersion{Group: "redis.redis.opstreelabs.in", Version: "v1beta2"}
 
-// AddToScheme registers the four kinds and their lists.
+// AddToScheme registers the kinds and their lists.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&Redis{}, &RedisList{},
 		&RedisReplication{}, &RedisReplicationList{},
 		&RedisSentinel{}, &RedisSentinelList{},
 		&RedisCluster{}, &RedisClusterList{},
+		&RedisBackup{}, &RedisBackupList{},
+		&RedisBackupSchedule{}, &RedisBackupScheduleList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

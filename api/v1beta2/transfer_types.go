@@ -48,6 +48,10 @@ type RestoreStatus struct {
 	// How many shards the backup has, once that is known.
 	// +optional
 	Shards int32 `json:"shards,omitempty"`
+
+	// The pods that kept the data on their volumes instead.
+	// +optional
+	Skipped []string `json:"skipped,omitempty"`
 }
 
 // ReplicaOf names a Redis outside the instance.

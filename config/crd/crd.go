@@ -12,7 +12,7 @@ import (
 //go:embed bases/*.yaml
 var files embed.FS
 
-// All returns fresh copies of the four CRDs.
+// All returns fresh copies of the CRDs.
 func All() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	entries, err := files.ReadDir("bases")
 	if err != nil {

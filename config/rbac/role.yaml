@@ -47,6 +47,16 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
   - events.k8s.io
   resources:
   - events
@@ -80,6 +90,9 @@ rules:
   - redis.redis.opstreelabs.in
   resources:
   - redis/finalizers
+  - redisbackups/finalizers
+  - redisbackups/status
+  - redisbackupschedules/status
   - redisclusters/finalizers
   - redisreplications/finalizers
   - redissentinels/finalizers
@@ -95,3 +108,21 @@ rules:
   verbs:
   - patch
   - update
+- apiGroups:
+  - redis.redis.opstreelabs.in
+  resources:
+  - redisbackups
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - redis.redis.opstreelabs.in
+  resources:
+  - redisbackupschedules
+  verbs:
+  - get
+  - list
+  - watch

@@ -1,4 +1,4 @@
-# Extend the built-in view, edit and admin roles to the four kinds.
+# Extend the built-in view, edit and admin roles to the operator's kinds.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -8,8 +8,9 @@ metadata:
 rules:
   - apiGroups: [redis.redis.opstreelabs.in]
     resources:
-      [redis, redisclusters, redisreplications, redissentinels,
+      [redis, redisclusters, redisreplications, redissentinels, redisbackups, redisbackupschedules,
        redis/status, redisclusters/status, redisreplications/status, redissentinels/status,
+       redisbackups/status, redisbackupschedules/status,
        redisclusters/scale, redisreplications/scale, redissentinels/scale]
     verbs: [get, list, watch]
 ---
@@ -21,7 +22,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [redis.redis.opstreelabs.in]
-    resources: [redis, redisclusters, redisreplications, redissentinels]
+    resources: [redis, redisclusters, redisreplications, redissentinels, redisbackups, redisbackupschedules]
     verbs: [create, update, patch, delete, deletecollection]
   - apiGroups: [redis.redis.opstreelabs.in]
     resources: [redisclusters/scale, redisreplications/scale, redissentinels/scale]

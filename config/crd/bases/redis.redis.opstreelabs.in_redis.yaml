@@ -3339,6 +3339,11 @@ spec:
                     description: How many shards the backup has, once that is known.
                     format: int32
                     type: integer
+                  skipped:
+                    description: The pods that kept the data on their volumes instead.
+                    items:
+                      type: string
+                    type: array
                 type: object
             type: object
         required:

@@ -1,0 +1,111 @@
+package v1beta2
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// LabelSchedule holds the name of the schedule that made a RedisBackup. Removing it exempts the backup from retention.
+const LabelSchedule = "redis.opstreelabs.in/schedule"
+
+// RedisBackupScheduleSpec says what to back up, when, and for how long to keep it.
+type RedisBackupScheduleSpec struct {
+	RedisBackupSpec `json:",inline"`
+
+	// A cron expression of five fields, such as "0 3 * * *", or one of @hourly, @daily,
+	// @weekly, @monthly and "@every 6h".
+	// +kubebuilder:validation:MinLength=1
+	// +required
+	Schedule string `json:"schedule"`
+
+	// The IANA time zone of the expression, such as "Europe/Berlin". Defaults to UTC.
+	// +optional
+	TimeZone string `json:"timeZone,omitempty"`
+
+	// Starts no backup and deletes none. One that is running goes on.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+
+	// When this schedule's backups are deleted from the store. Without it, complete ones
+	// never are. The newest complete one always stays.
+	// +optional
+	Retention *BackupRetention `json:"retention,omitempty"`
+}
+
+// BackupRetention deletes a backup that is past either limit.
+type BackupRetention struct {
+	// How many complete backups to keep.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	Count int32 `json:"count,omitempty"`
+
+	// How many days to keep a backup.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=36500
+	// +optional
+	Days int32 `json:"days,omitempty"`
+}
+
+// RedisBackupScheduleStatus is the observed state of a RedisBackupSchedule.
+type RedisBackupScheduleStatus struct {
+	// The generation of the spec that this status describes; -1 until the
+	// operator has seen the resource.
+	// +kubebuilder:default=-1
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Ready: the schedule is in force, or suspended, and its latest backup did not fail.
+	// Stalled: it needs a person, and the message says why.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// When a backup was last started.
+	// +optional
+	LastScheduleTime *metav1.Time `json:"lastScheduleTime,omitempty"`
+
+	// When the next one is due.
+	// +optional
+	NextScheduleTime *metav1.Time `json:"nextScheduleTime,omitempty"`
+
+	// When a backup was last completed.
+	// +optional
+	LastSuccessTime *metav1.Time `json:"lastSuccessTime,omitempty"`
+
+	// The name of that RedisBackup.
+	// +optional
+	LastSuccessfulBackup string `json:"lastSuccessfulBackup,omitempty"`
+}
+
+// RedisBackupSchedule makes RedisBackups at set times, and deletes old ones. Deleting it leaves them all.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:path=redisbackupschedules,singular=redisbackupschedule,shortName=rbs,categories=redis-operator
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name=Source,type=string,JSONPath=`.spec.source.name`
+// +kubebuilder:printcolumn:name=Schedule,type=string,JSONPath=`.spec.schedule`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Status,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Last Success,type=date,JSONPath=`.status.lastSuccessTime`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="metadata.name must have at most 63 characters, because it is a label of the backups"
+type RedisBackupSchedule struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// The desired state.
+	// +required
+	Spec RedisBackupScheduleSpec `json:"spec"`
+
+	// The state that the operator last saw.
+	// +kubebuilder:default={}
+	// +optional
+	Status RedisBackupScheduleStatus `json:"status,omitzero"`
+}
+
+// RedisBackupScheduleList is a list of RedisBackupSchedule resources.
+// +kubebuilder:object:root=true
+type RedisBackupScheduleList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []RedisBackupSchedule `json:"items"`
+}

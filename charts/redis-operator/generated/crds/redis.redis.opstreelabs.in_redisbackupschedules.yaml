@@ -1,0 +1,231 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: redisbackupschedules.redis.redis.opstreelabs.in
+spec:
+  group: redis.redis.opstreelabs.in
+  names:
+    categories:
+    - redis-operator
+    kind: RedisBackupSchedule
+    listKind: RedisBackupScheduleList
+    plural: redisbackupschedules
+    shortNames:
+    - rbs
+    singular: redisbackupschedule
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.source.name
+      name: Source
+      type: string
+    - jsonPath: .spec.schedule
+      name: Schedule
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Status
+      type: string
+    - jsonPath: .status.lastSuccessTime
+      name: Last Success
+      type: date
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1beta2
+    schema:
+      openAPIV3Schema:
+        description: RedisBackupSchedule makes RedisBackups at set times, and deletes
+          old ones. Deleting it leaves them all.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The desired state.
+            properties:
+              retention:
+                description: |-
+                  When this schedule's backups are deleted from the store. Without it, complete ones
+                  never are. The newest complete one always stays.
+                properties:
+                  count:
+                    description: How many complete backups to keep.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  days:
+                    description: How many days to keep a backup.
+                    format: int32
+                    maximum: 36500
+                    minimum: 1
+                    type: integer
+                type: object
+              s3:
+                description: The store. Each backup gets a folder of its own below
+                  the prefix.
+                properties:
+                  bucket:
+                    description: An existing bucket.
+                    minLength: 1
+                    type: string
+                  credentialsSecret:
+                    description: |-
+                      Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without
+                      it, the identity of the instance's service account is used.
+                    type: string
+                  endpoint:
+                    description: |-
+                      URL of the store, such as "http://seaweedfs.storage:8333". Without a scheme it is
+                      reached by HTTPS. Defaults to AWS.
+                    type: string
+                  prefix:
+                    description: The folder within the bucket.
+                    type: string
+                  region:
+                    description: Region of the bucket. If empty, the store is asked.
+                    type: string
+                required:
+                - bucket
+                type: object
+              schedule:
+                description: |-
+                  A cron expression of five fields, such as "0 3 * * *", or one of @hourly, @daily,
+                  @weekly, @monthly and "@every 6h".
+                minLength: 1
+                type: string
+              source:
+                description: The instance to back up.
+                properties:
+                  kind:
+                    description: Kind of the instance.
+                    enum:
+                    - Redis
+                    - RedisReplication
+                    - RedisCluster
+                    type: string
+                  name:
+                    description: Name of the instance.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              suspend:
+                description: Starts no backup and deletes none. One that is running
+                  goes on.
+                type: boolean
+              timeZone:
+                description: The IANA time zone of the expression, such as "Europe/Berlin".
+                  Defaults to UTC.
+                type: string
+            required:
+            - s3
+            - schedule
+            - source
+            type: object
+          status:
+            default: {}
+            description: The state that the operator last saw.
+            properties:
+              conditions:
+                description: |-
+                  Ready: the schedule is in force, or suspended, and its latest backup did not fail.
+                  Stalled: it needs a person, and the message says why.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastScheduleTime:
+                description: When a backup was last started.
+                format: date-time
+                type: string
+              lastSuccessTime:
+                description: When a backup was last completed.
+                format: date-time
+                type: string
+              lastSuccessfulBackup:
+                description: The name of that RedisBackup.
+                type: string
+              nextScheduleTime:
+                description: When the next one is due.
+                format: date-time
+                type: string
+              observedGeneration:
+                default: -1
+                description: |-
+                  The generation of the spec that this status describes; -1 until the
+                  operator has seen the resource.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must have at most 63 characters, because it is a
+            label of the backups
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
