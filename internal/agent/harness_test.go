@@ -172,13 +172,7 @@ func (p *pod) mount() string {
 	return agentapi.Hash(content)
 }
 
-// launch starts a pod that was made for the present settings.
 func (p *pod) launch() {
-	p.options.Pod.ConfigHash = agentapi.Hash([]byte(p.settings.Config))
-	p.launchContainer()
-}
-
-func (p *pod) launchContainer() {
 	p.mount()
 	ctx, cancel := context.WithCancel(context.Background())
 	p.terminate, p.exited, p.server = cancel, make(chan struct{}), nil
