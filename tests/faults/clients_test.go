@@ -38,7 +38,7 @@ func (w writerPod) create(node string) error {
 	pod := &corev1.Pod{ObjectMeta: w.meta(), Spec: corev1.PodSpec{
 		NodeName:                      node,
 		TerminationGracePeriodSeconds: ptr.To[int64](1),
-		Containers:                    []corev1.Container{{Name: "writer", Image: settings.writerImage}},
+		Containers:                    []corev1.Container{{Name: "writer", Image: settings.writerImage, Env: clientEnv()}},
 	}}
 	if err := kube.Create(ctx, pod); err != nil {
 		return err

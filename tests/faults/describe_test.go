@@ -30,16 +30,13 @@ const (
 func (in *instance) describe() string {
 	w := &strings.Builder{}
 	fmt.Fprintf(w, "===== %v at %s\n", in, clock(time.Now()))
-	resource, err := in.get()
-	describeValue(w, "annotations", resource.Annotations, err)
-	describeValue(w, fmt.Sprintf("status, at generation %d", resource.Generation), resource.Status, err)
-	if in.topology == separate {
-		var sentinel v1beta2.RedisSentinel
-		err := kube.Get(ctx, in.key(), &sentinel)
-		describeValue(w, "RedisSentinel status", sentinel.Status, err)
+	for _, resource := range in.resources() {
+		err := kube.Get(ctx, in.key(), resource)
+		resource.SetManagedFields(nil)
+		describeValue(w, "resource", resource, err)
 	}
 	in.describeEvents(w)
-	for _, statefulSet := range []string{in.name, in.sentinelStatefulSet()} {
+	for _, statefulSet := range []string{in.name, in.sentinelStatefulSet(), in.name + "-leader", in.name + "-follower"} {
 		pods, err := listPods(statefulSet)
 		if err != nil {
 			fmt.Fprintln(w, err)
@@ -104,7 +101,7 @@ func (in *instance) describePod(w io.Writer, pod corev1.Pod) {
 		clock(pod.CreationTimestamp.Time), pod.DeletionTimestamp != nil, restarts(pod))
 	switch {
 	case pod.Status.PodIP == "":
-	case pod.Labels[v1beta2.LabelApp] == in.name:
+	case pod.Labels[v1beta2.LabelApp] != in.sentinelStatefulSet():
 		state, err := call(clients, load.InspectServer, serverAddress(pod))
 		describeValue(w, "server", state, err)
 	default:

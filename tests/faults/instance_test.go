@@ -11,14 +11,13 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/tests/faults/load"
 )
 
-// instance is a RedisReplication with its Sentinels.
+// instance is a RedisReplication with its Sentinels, or a RedisCluster.
 type instance struct {
 	shape
 	name string
@@ -34,6 +33,7 @@ type instance struct {
 	servers   []corev1.Pod
 	sentinels []corev1.Pod
 	primary   corev1.Pod
+	shards    []v1beta2.ShardStatus
 }
 
 // serial numbers instances, loads and edits.
@@ -48,10 +48,14 @@ func newInstance(t *testing.T, s shape) *instance {
 func (in *instance) String() string { return fmt.Sprintf("%s (%v)", in.name, in.shape) }
 
 func (in *instance) resources() []client.Object {
-	if in.topology == separate {
+	switch in.topology {
+	case sharded:
+		return []client.Object{in.cluster(in.name)}
+	case separate:
 		return []client.Object{in.replication(in.name), in.sentinel(in.name)}
+	default:
+		return []client.Object{in.replication(in.name)}
 	}
-	return []client.Object{in.replication(in.name)}
 }
 
 func (in *instance) apply() {
@@ -113,7 +117,7 @@ func (in *instance) edit(change func(*v1beta2.RedisReplication)) {
 
 func (in *instance) annotate(key, value string) {
 	in.t.Helper()
-	in.edit(func(r *v1beta2.RedisReplication) { metav1.SetMetaDataAnnotation(&r.ObjectMeta, key, value) })
+	in.must(mergePatch(in.resources()[0], `{"metadata":{"annotations":{%q:%q}}}`, key, value))
 }
 
 func (in *instance) sentinelStatefulSet() string {
@@ -130,6 +134,8 @@ func (in *instance) primaryService() load.Target {
 // entrance is where the topology's usual client connects.
 func (in *instance) entrance() load.Target {
 	switch in.topology {
+	case sharded:
+		return load.Target{Address: address(in.name+"-leader", v1beta2.RedisPort), Cluster: true}
 	case embedded:
 		service := in.replication(in.name).SentinelServiceName()
 		return load.Target{Address: address(service, v1beta2.SentinelPort), Group: v1beta2.EmbeddedGroupName}
@@ -142,7 +148,7 @@ func (in *instance) entrance() load.Target {
 
 func (in *instance) replicas() []corev1.Pod {
 	var replicas []corev1.Pod
-	for _, pod := range in.servers {
+	for _, pod := range in.groups()[0] {
 		if pod.Name != in.primary.Name {
 			replicas = append(replicas, pod)
 		}
@@ -153,9 +159,14 @@ func (in *instance) replicas() []corev1.Pod {
 // fill writes keys and returns once every replica has them.
 func (in *instance) fill(keys load.Keys) {
 	in.t.Helper()
-	keys.Address = serverAddress(in.primary)
-	_, err := call(clients, load.Fill, load.FillRequest{Keys: keys, Replicas: len(in.servers) - 1})
+	_, err := call(clients, load.Fill, load.FillRequest{Keys: in.locate(keys), Replicas: len(in.replicas())})
 	in.must(err)
+	in.awaitEqualCopies()
+}
+
+func (in *instance) locate(keys load.Keys) load.Keys {
+	keys.Address, keys.Cluster = serverAddress(in.primary), in.topology == sharded
+	return keys
 }
 
 func (in *instance) send(address string, args ...string) string {

@@ -37,6 +37,7 @@ var settings struct {
 	clusterScript string
 	writerImage   string
 	image         string
+	tls           bool
 	// runs is 0 where each scenario's own number applies.
 	runs uint64
 	seed uint64
@@ -73,7 +74,7 @@ func runSuite(m *testing.M) error {
 		return err
 	}
 	namespace = space.Name
-	err := clients.create(clientNode)
+	err := errors.Join(createAccessSecret(), clients.create(clientNode))
 	if err == nil {
 		fmt.Printf("namespace %s, image %s, FAULT_SEED=%d\n", namespace, settings.image, settings.seed)
 		m.Run()
@@ -88,6 +89,7 @@ func readSettings() error {
 		return errors.New("start the suite with tests/faults/run")
 	}
 	settings.image = cmp.Or(os.Getenv("FAULT_IMAGE"), "redis:8")
+	settings.tls = os.Getenv("FAULT_TLS") != ""
 	settings.seed = uint64(time.Now().Unix()) //nolint:gosec // The time is positive.
 	return errors.Join(readNumber("FAULT_RUNS", &settings.runs), readNumber("FAULT_SEED", &settings.seed))
 }

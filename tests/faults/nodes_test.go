@@ -2,7 +2,12 @@
 
 package faults
 
-import "testing"
+import (
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 var drain = scenario{
 	name: "drain", runs: plannedRuns, target: plannedTarget, prepare: movePrimariesToVictim,
@@ -52,6 +57,15 @@ func movePrimariesToVictim(t *testing.T, instances []*instance) {
 		in.requestPrimary(onVictim(in.servers)[0])
 	}
 	each((*instance).awaitSwitchover)(t, instances)
+	// A Cluster cannot elect once a majority of its primaries is lost.
+	for _, in := range instances {
+		for _, shard := range in.groups() {
+			if stays := onVictim(in.servers)[0]; len(onVictim(shard)) == 1 && onVictim(shard)[0].Name != stays.Name {
+				in.requestPrimary(shard[slices.IndexFunc(shard, func(pod corev1.Pod) bool { return pod.Spec.NodeName != victimNode })])
+				in.awaitSwitchover()
+			}
+		}
+	}
 }
 
 // isolatePrimaries leaves the victim node with the primaries and without the operator.

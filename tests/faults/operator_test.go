@@ -14,7 +14,7 @@ import (
 
 // Without Sentinel the stall has no target: it lasts until the operator is back to move the Service.
 var drainWithoutOperator = scenario{
-	name: "operator-away-drain", runs: unplannedRuns, target: target{sentinel: plannedTarget.sentinel},
+	name: "operator-away-drain", runs: unplannedRuns, target: target{sentinel: plannedTarget.sentinel, cluster: plannedTarget.cluster},
 	prepare: movePrimariesToVictim,
 	fault: func(t *testing.T, trials []*trial) {
 		startOperator := stopOperator(t)

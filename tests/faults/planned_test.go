@@ -99,7 +99,7 @@ var deleteEveryPod = scenario{
 var deletePrimaryAndClaim = scenario{
 	name: "delete-primary-and-claim", runs: unplannedRuns, target: plannedTarget,
 	fault: each(func(tr *trial) {
-		tr.must(core.PersistentVolumeClaims(namespace).Delete(ctx, tr.name+"-"+tr.primary.Name, metav1.DeleteOptions{}))
+		tr.must(core.PersistentVolumeClaims(namespace).Delete(ctx, tr.primary.Labels[v1beta2.LabelApp]+"-"+tr.primary.Name, metav1.DeleteOptions{}))
 		tr.must(deletePods(tr.primary))
 	}),
 }
@@ -155,14 +155,15 @@ func (in *instance) requestPrimary(pod corev1.Pod) {
 func (in *instance) awaitSwitchover() {
 	in.t.Helper()
 	in.await("the switchover", func() error {
-		resource, err := in.get()
-		if err == nil && metav1.HasAnnotation(resource.ObjectMeta, v1beta2.AnnotationSwitchover) {
+		resource := in.resources()[0]
+		err := kube.Get(ctx, in.key(), resource)
+		if err == nil && resource.GetAnnotations()[v1beta2.AnnotationSwitchover] != "" {
 			err = errors.New("the annotation is still there")
 		}
 		return err
 	})
 	in.awaitWhole()
-	if in.requested != "" && in.requested != in.primary.Name {
+	if in.requested != "" && in.pod(in.requested).Labels[v1beta2.LabelRedisRole] != "master" {
 		in.must(fmt.Errorf("the switchover to %s left %s as primary", in.requested, in.primary.Name))
 	}
 	in.requested = ""

@@ -26,19 +26,21 @@ const (
 	preloadedKeys
 )
 
-// target is the stall to stay under, without and with Sentinel. Zero means that none is set.
-type target struct{ alone, sentinel time.Duration }
+// target is the stall to stay under, by topology. Zero means that none is set.
+type target struct{ alone, sentinel, cluster time.Duration }
 
 var (
-	plannedTarget  = target{1500 * time.Millisecond, 1500 * time.Millisecond}
-	killTarget     = target{2 * time.Second, 2 * time.Second}
-	lostNodeTarget = target{6 * time.Second, 7 * time.Second}
-	everyPodTarget = target{15 * time.Second, 15 * time.Second}
-	startupTarget  = target{15 * time.Second, 20 * time.Second}
+	plannedTarget  = target{1500 * time.Millisecond, 1500 * time.Millisecond, 500 * time.Millisecond}
+	killTarget     = target{2 * time.Second, 2 * time.Second, 2 * time.Second}
+	lostNodeTarget = target{6 * time.Second, 7 * time.Second, 7 * time.Second}
+	everyPodTarget = target{15 * time.Second, 15 * time.Second, 15 * time.Second}
+	startupTarget  = target{15 * time.Second, 20 * time.Second, 20 * time.Second}
 )
 
 func (t target) of(s shape) time.Duration {
 	switch {
+	case s.topology == sharded:
+		return t.cluster
 	case s.size == 1: // There is nobody to hand over to.
 		return 0
 	case s.hasSentinel():

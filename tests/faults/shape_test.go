@@ -5,6 +5,7 @@ package faults
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +22,8 @@ const (
 	alone    topology = "replication"
 	embedded topology = "embedded"
 	separate topology = "redissentinel"
+	// sharded has size shards of two pods.
+	sharded topology = "cluster"
 )
 
 const sentinelCount = 3
@@ -41,7 +44,7 @@ type shape struct {
 	pinned bool
 }
 
-func (s shape) hasSentinel() bool { return s.topology != alone }
+func (s shape) hasSentinel() bool { return s.topology == embedded || s.topology == separate }
 
 // variant is the topology with the settings that differ from the defaults.
 func (s shape) variant() string {
@@ -53,7 +56,7 @@ func (s shape) variant() string {
 		parts = append(parts, "down"+s.downAfter)
 	}
 	if s.image != "" {
-		parts = append(parts, strings.ReplaceAll(s.image, ":", ""))
+		parts = append(parts, strings.ReplaceAll(path.Base(s.image), ":", ""))
 	}
 	if s.large {
 		parts = append(parts, "1gib")
@@ -80,6 +83,7 @@ func (s shape) replication(name string) *v1beta2.RedisReplication {
 	spec := &resource.Spec
 	spec.ClusterSize = s.size
 	spec.KubernetesConfig.Image = cmp.Or(s.image, settings.image)
+	spec.TLS = secure(&spec.KubernetesConfig)
 	spec.Affinity = s.affinity(resource.StatefulSetName(), s.size)
 	if s.volumes {
 		spec.Storage = &v1beta2.Storage{KeepAfterDelete: ptr.To(false)}
@@ -88,6 +92,7 @@ func (s shape) replication(name string) *v1beta2.RedisReplication {
 	if s.topology == embedded {
 		spec.Sentinel = &v1beta2.EmbeddedSentinel{Size: sentinelCount, SentinelConfig: s.sentinelConfig()}
 		spec.Sentinel.Image = spec.KubernetesConfig.Image
+		secure(&spec.Sentinel.KubernetesConfig)
 		spec.Sentinel.Affinity = s.affinity(resource.SentinelStatefulSetName(), sentinelCount)
 	}
 	return resource
@@ -98,6 +103,7 @@ func (s shape) sentinel(name string) *v1beta2.RedisSentinel {
 	spec := &resource.Spec
 	spec.ClusterSize = sentinelCount
 	spec.KubernetesConfig.Image = cmp.Or(s.image, settings.image)
+	spec.TLS = secure(&spec.KubernetesConfig)
 	spec.Affinity = s.affinity(resource.StatefulSetName(), sentinelCount)
 	spec.RedisSentinelConfig = &v1beta2.RedisSentinelConfig{RedisReplicationName: name, SentinelConfig: s.sentinelConfig()}
 	return resource
@@ -113,7 +119,7 @@ func (s shape) sentinelConfig() v1beta2.SentinelConfig {
 
 // affinity gives each pod of a pinned StatefulSet a node of its own, starting with the victim.
 func (s shape) affinity(statefulSet string, pods int32) *corev1.Affinity {
-	if !s.pinned {
+	if !s.pinned || s.topology == sharded {
 		return nil
 	}
 	nodes := corev1.NodeSelectorRequirement{

@@ -3,14 +3,17 @@
 package faults
 
 import (
+	"cmp"
 	"testing"
 	"time"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
 )
 
 // TestStartup times one instance at a time from apply to Ready. The table shows that time as the stall.
 func TestStartup(t *testing.T) {
 	startup := scenario{name: "apply-to-ready", runs: 1, target: startupTarget}
-	for _, topology := range []topology{alone, embedded, separate} {
+	for _, topology := range []topology{alone, embedded, separate, sharded} {
 		s := shape{topology: topology, size: 3, volumes: true}
 		t.Run(s.String(), func(t *testing.T) {
 			awaitOperator(t)
@@ -28,10 +31,12 @@ func timeStartup(t *testing.T, startup scenario, s shape) {
 	defer f.describeIfFailed(t, startup)
 	began := time.Now()
 	in.apply()
-	in.await("Ready", func() error {
-		_, err := in.checkReady()
-		return err
-	})
+	for _, resource := range in.resources() {
+		in.await("Ready", func() error {
+			err := kube.Get(ctx, in.key(), resource)
+			return cmp.Or(err, checkCondition(*resource.(v1beta2.Instance).Common(), resource.GetGeneration(), v1beta2.ConditionReady))
+		})
+	}
 	results.add(startup, s, outcome{stall: time.Since(began)})
 	in.awaitWhole()
 }
@@ -48,6 +53,7 @@ var shortPlans = []plan{
 	on(shape{topology: alone, size: 3}, killPrimary, rollout),
 	on(shape{topology: alone, size: 3, volumes: true}, deletePrimary, freezePrimary, deleteEveryPod),
 	on(shape{topology: separate, size: 3, volumes: true}, switchover, deletePrimary, killPrimary),
+	on(shape{topology: sharded, size: 3}, deletePrimary, killPrimary),
 }
 
 var fullPlans = []plan{
@@ -68,6 +74,11 @@ var fullPlans = []plan{
 	on(shape{topology: embedded, size: 3, volumes: true, image: "redis:7"}, upgrade),
 	on(shape{topology: alone, size: 3, volumes: true, image: "redis:8"}, downgrade, toValkey),
 	on(shape{topology: alone, size: 2, image: "redis:8"}, downgrade),
+	on(shape{topology: sharded, size: 3, volumes: true},
+		deletePrimary, rollout, reshard, reshardAndDelete, killPrimary, freezePrimary, deleteEveryPod, deletePrimaryAndClaim, loseIdentity, loseData),
+	on(shape{topology: sharded, size: 3, image: "redis:7"}, deletePrimary, rollout, reshard, reshardAndDelete, killPrimary, openSlot),
+	on(shape{topology: sharded, size: 3, image: "valkey/valkey:9"}, deletePrimary, reshardAndDelete, killPrimary),
+	on(shape{topology: sharded, size: 1, volumes: true, image: "redis:6.2"}, deletePrimary, reshard, killPrimary, deleteEveryPod),
 }
 
 // TestPods runs the faults that touch one instance only, on several instances in parallel.
@@ -96,6 +107,7 @@ func TestNodes(t *testing.T) {
 		{topology: alone, size: 2, volumes: true, pinned: true},
 		{topology: separate, size: 2, volumes: true, pinned: true},
 	}, cordonAndDelete)
+	play(t, []shape{{topology: sharded, size: 3, volumes: true, pinned: true}, {topology: sharded, size: 3, pinned: true}}, drain, powerOff)
 }
 
 // TestOperator takes the operator away from several instances at once.
@@ -108,7 +120,9 @@ func TestOperator(t *testing.T) {
 	play(t, []shape{
 		{topology: embedded, size: 3, volumes: true},
 		{topology: separate, size: 3},
+		{topology: sharded, size: 3},
 	}, freezeWithoutOperator, killWithoutOperator)
+	play(t, []shape{{topology: sharded, size: 3, volumes: true, image: "redis:7"}, {topology: sharded, size: 3}}, reshardWithDyingOperator)
 }
 
 // TestLargeDataset rolls out 1 GiB under load. No probe may kill a server that is loading or syncing.

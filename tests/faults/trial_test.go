@@ -45,7 +45,7 @@ func startTrial(in *instance, s scenario) *trial {
 	}
 	if s.promise == everyWrite {
 		add(load.Counter, in.entrance())
-	} else if len(in.servers) > 1 {
+	} else if len(in.servers) > 1 && in.topology != sharded {
 		add(load.Confirmed, in.entrance())
 	}
 	if s.watched {
@@ -94,7 +94,9 @@ func (tr *trial) awaitService() {
 // awaitSentinelClients is awaitService without the Service of the primary, which only the operator moves.
 func (tr *trial) awaitSentinelClients() {
 	tr.t.Helper()
-	tr.awaitStreams(clients, tr.id, func(s load.Stream) bool { return s.Kind != load.Confirmed && s.Target.Group != "" })
+	tr.awaitStreams(clients, tr.id, func(s load.Stream) bool {
+		return s.Kind != load.Confirmed && (s.Target.Group != "" || s.Target.Cluster)
+	})
 }
 
 func (in *instance) awaitStreams(pod writerPod, id string, counts func(load.Stream) bool) {
@@ -160,7 +162,11 @@ func (tr *trial) countLost(record load.Record) int {
 }
 
 func (tr *trial) countUndone(record load.Record) int {
-	count, err := strconv.ParseInt(tr.send(serverAddress(tr.primary), "incrby", record.Name, "0"), 10, 64)
+	reply, err := call(clients, load.Send, load.Command{
+		Address: serverAddress(tr.primary), Cluster: tr.topology == sharded, Args: []string{"incrby", record.Name, "0"},
+	})
+	tr.must(err)
+	count, err := strconv.ParseInt(reply, 10, 64)
 	tr.must(err)
 	undone := record.Undone + max(0, record.Count-count)
 	if undone > 0 {
@@ -170,14 +176,12 @@ func (tr *trial) countUndone(record load.Record) int {
 }
 
 func (in *instance) findMissing(keys load.Keys) []int {
-	keys.Address = serverAddress(in.primary)
-	missing, err := call(clients, load.FindMissing, keys)
+	missing, err := call(clients, load.FindMissing, in.locate(keys))
 	in.must(err)
 	return missing
 }
 
 func (in *instance) erase(keys load.Keys) {
-	keys.Address = serverAddress(in.primary)
-	_, err := call(clients, load.Erase, keys)
+	_, err := call(clients, load.Erase, in.locate(keys))
 	in.must(err)
 }

@@ -17,9 +17,11 @@ const (
 )
 
 // poll returns nil once check does, and otherwise check's last error.
-func poll(limit time.Duration, check func() error) error {
+func poll(limit time.Duration, check func() error) error { return pollEvery(pollPeriod, limit, check) }
+
+func pollEvery(period, limit time.Duration, check func() error) error {
 	_, err := backoff.Retry(interrupted, func() (struct{}, error) { return struct{}{}, check() },
-		backoff.WithBackOff(backoff.NewConstantBackOff(pollPeriod)), backoff.WithMaxElapsedTime(limit))
+		backoff.WithBackOff(backoff.NewConstantBackOff(period)), backoff.WithMaxElapsedTime(limit))
 	if err != nil {
 		return fmt.Errorf("not within %v: %w", limit, err)
 	}

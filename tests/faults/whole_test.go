@@ -22,6 +22,9 @@ func (in *instance) awaitWhole() {
 }
 
 func (in *instance) checkWhole() error {
+	if in.topology == sharded {
+		return in.checkWholeCluster()
+	}
 	resource, err := in.checkReady()
 	if err != nil {
 		return err
@@ -152,20 +155,22 @@ func (in *instance) awaitNoGhosts() {
 
 func (in *instance) awaitEqualCopies() {
 	in.t.Helper()
-	in.await("every server to hold as many keys", func() error {
-		var counts []int64
-		for _, pod := range in.servers {
-			state, err := call(clients, load.InspectServer, serverAddress(pod))
-			if err != nil {
-				return err
+	for _, group := range in.groups() {
+		in.await("every server to hold as many keys", func() error {
+			var counts []int64
+			for _, pod := range group {
+				state, err := call(clients, load.InspectServer, serverAddress(pod))
+				if err != nil {
+					return err
+				}
+				counts = append(counts, state.Keys)
 			}
-			counts = append(counts, state.Keys)
-		}
-		if slices.Min(counts) != slices.Max(counts) {
-			return fmt.Errorf("they hold %v", counts)
-		}
-		return nil
-	})
+			if slices.Min(counts) != slices.Max(counts) {
+				return fmt.Errorf("they hold %v", counts)
+			}
+			return nil
+		})
+	}
 }
 
 func isHostOf(host string, pod corev1.Pod) bool {

@@ -35,12 +35,15 @@ const (
 	Send            Call[Command, string]       = "send"
 	InspectServer   Call[string, ServerState]   = "inspect-server"
 	InspectSentinel Call[Target, SentinelState] = "inspect-sentinel"
+	// CheckCluster fails unless the nodes at these addresses know just each other, agree, and have no open slot.
+	CheckCluster Call[[]string, None] = "check-cluster"
 )
 
-// Target is a server's address or, with a Group, that of Sentinels.
+// Target is a server's address or, with a Group, that of Sentinels, or that of any node of a Cluster.
 type Target struct {
 	Address string
 	Group   string
+	Cluster bool
 }
 
 // Kind is what a stream writes.
@@ -112,9 +115,10 @@ type Record struct {
 	Undone int64
 }
 
-// Keys are the keys numbered 0 to Count-1 under a prefix, on one server. Each value follows from its key.
+// Keys are the keys numbered 0 to Count-1 under a prefix, on one server or Cluster. Each value follows from its key.
 type Keys struct {
 	Address   string
+	Cluster   bool
 	Prefix    string
 	Count     int
 	ValueSize int
@@ -129,6 +133,7 @@ type FillRequest struct {
 // Command is one command, with a string reply or an integer one, for one server or Sentinel.
 type Command struct {
 	Address string
+	Cluster bool
 	Args    []string
 }
 

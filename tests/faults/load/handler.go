@@ -24,6 +24,7 @@ func NewHandler() http.Handler {
 	handle(mux, Send, send)
 	handle(mux, InspectServer, inspectServer)
 	handle(mux, InspectSentinel, inspectSentinel)
+	handle(mux, CheckCluster, checkCluster)
 	return mux
 }
 

@@ -7,16 +7,18 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/redis-operator/redis-operator/internal/clustermap"
 )
 
 const inspectTimeout = 2 * time.Second
 
 func inspectOptions(address string) *redis.Options {
-	return &redis.Options{Addr: address, DialTimeout: inspectTimeout, ReadTimeout: inspectTimeout, MaxRetries: -1, DialerRetries: 1}
+	return Target{Address: address}.options(inspectTimeout).Simple()
 }
 
 func send(ctx context.Context, command Command) (string, error) {
-	client := redis.NewClient(inspectOptions(command.Address))
+	client := Target{Address: command.Address, Cluster: command.Cluster}.client(inspectTimeout)
 	defer client.Close()
 	args := make([]any, len(command.Args))
 	for i, arg := range command.Args {
@@ -57,6 +59,22 @@ func inspectSentinel(ctx context.Context, target Target) (SentinelState, error) 
 	replicas, sentinels := client.Replicas(ctx, target.Group), client.Sentinels(ctx, target.Group)
 	state := SentinelState{Primary: peer(primary), Replicas: peers(replicas.Val()), Sentinels: peers(sentinels.Val())}
 	return state, errors.Join(replicas.Err(), sentinels.Err())
+}
+
+func checkCluster(ctx context.Context, addresses []string) (None, error) {
+	digests := map[string]bool{}
+	for _, address := range addresses {
+		client := redis.NewClient(inspectOptions(address))
+		text, err := client.ClusterNodes(ctx).Result()
+		self, view, parseErr := clustermap.Parse(text)
+		if err := errors.Join(err, parseErr, client.Close()); err != nil {
+			return None{}, err
+		}
+		if digests[view.Digest()] = true; len(digests) > 1 || len(view) != len(addresses) || self.HasOpenSlots() || view.Covered().Count() != clustermap.SlotCount {
+			return None{}, fmt.Errorf("%s knows:\n%s", address, text)
+		}
+	}
+	return None{}, nil
 }
 
 func peer(entry map[string]string) Peer { return Peer{Host: entry["ip"], Flags: entry["flags"]} }

@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -25,8 +26,8 @@ func value(key string, size int) string {
 	return string(bytes)
 }
 
-func (k Keys) client() *redis.Client {
-	return redis.NewClient(&redis.Options{Addr: k.Address, ReadTimeout: bulkTimeout, PoolSize: 1})
+func (k Keys) client() redis.UniversalClient {
+	return Target{Address: k.Address, Cluster: k.Cluster}.client(bulkTimeout)
 }
 
 // inBatches calls do with each batch of names and the number of its first key.
@@ -52,11 +53,12 @@ func fill(ctx context.Context, request FillRequest) (None, error) {
 		for _, name := range names {
 			pipeline.Set(ctx, name, value(name, request.ValueSize), 0)
 		}
-		if _, err := pipeline.Exec(ctx); err != nil {
+		server, single := client.(*redis.Client)
+		if _, err := pipeline.Exec(ctx); err != nil || !single {
 			return err
 		}
 		// Waiting after each batch also keeps a large fill from overrunning the replicas' buffers.
-		replicas, err := client.Wait(ctx, request.Replicas, bulkTimeout).Result()
+		replicas, err := server.Wait(ctx, request.Replicas, bulkTimeout).Result()
 		if err == nil && int(replicas) < request.Replicas {
 			err = fmt.Errorf("%d of %d replicas confirmed the keys", replicas, request.Replicas)
 		}
@@ -70,13 +72,20 @@ func findMissing(ctx context.Context, keys Keys) ([]int, error) {
 	defer client.Close()
 	var missing []int
 	err := keys.inBatches(func(first int, names []string) error {
-		values, err := client.MGet(ctx, names...).Result()
+		pipeline, values := client.Pipeline(), make([]*redis.StringCmd, len(names))
+		for i, name := range names {
+			values[i] = pipeline.Get(ctx, name)
+		}
+		_, _ = pipeline.Exec(ctx) // Each command has its own error.
 		for i, found := range values {
-			if found != value(names[i], keys.ValueSize) {
+			if err := found.Err(); err != nil && !errors.Is(err, redis.Nil) {
+				return err
+			}
+			if found.Val() != value(names[i], keys.ValueSize) {
 				missing = append(missing, first+i)
 			}
 		}
-		return err
+		return nil
 	})
 	return missing, err
 }
@@ -84,5 +93,12 @@ func findMissing(ctx context.Context, keys Keys) ([]int, error) {
 func erase(ctx context.Context, keys Keys) (None, error) {
 	client := keys.client()
 	defer client.Close()
-	return None{}, keys.inBatches(func(_ int, names []string) error { return client.Del(ctx, names...).Err() })
+	return None{}, keys.inBatches(func(_ int, names []string) error {
+		pipeline := client.Pipeline()
+		for _, name := range names {
+			pipeline.Del(ctx, name)
+		}
+		_, err := pipeline.Exec(ctx)
+		return err
+	})
 }

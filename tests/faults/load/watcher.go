@@ -2,10 +2,11 @@ package load
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -35,12 +36,12 @@ func (w *watcher) start(ctx context.Context, spec Spec) error {
 
 // hold uses a bare socket, because a client library would reconnect without a word.
 func (w *watcher) hold(ctx context.Context, address string) error {
-	conn, err := (&net.Dialer{Timeout: inspectTimeout}).DialContext(ctx, "tcp", address)
+	conn, err := redis.NewDialer(inspectOptions(address))(ctx, "tcp", address)
 	if err != nil {
 		return err
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
-	if _, err := conn.Write([]byte("ROLE\r\n")); err != nil {
+	if _, err := fmt.Fprintf(conn, "AUTH default %s\r\nROLE\r\n", cmp.Or(os.Getenv(EnvPassword), "any")); err != nil {
 		return err
 	}
 	replies := bufio.NewScanner(conn)
@@ -66,7 +67,7 @@ func (w *watcher) hold(ctx context.Context, address string) error {
 }
 
 func (w *watcher) subscribe(ctx context.Context, address string) error {
-	sentinel := redis.NewSentinelClient(&redis.Options{Addr: address})
+	sentinel := redis.NewSentinelClient(inspectOptions(address))
 	subscription := sentinel.Subscribe(ctx, "+switch-master")
 	context.AfterFunc(ctx, func() { _, _ = subscription.Close(), sentinel.Close() })
 	if _, err := subscription.ReceiveTimeout(ctx, inspectTimeout); err != nil {

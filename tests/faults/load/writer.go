@@ -10,27 +10,11 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// poolSize is large only because go-redis dials once a second after that many failed dials. A writer uses one connection.
-const poolSize = 4096
-
 // confirmTimeout is how long WAIT blocks. It ends before the read timeout does.
 const confirmTimeout = 400 * time.Millisecond
 
-// newClient returns an ordinary client whose own retries are off, so that the caller sees every attempt.
-func newClient(target Target) *redis.Client {
-	options := redis.UniversalOptions{
-		Addrs: []string{target.Address}, MasterName: target.Group,
-		DialTimeout: ClientTimeout, ReadTimeout: ClientTimeout, WriteTimeout: ClientTimeout,
-		MaxRetries: -1, DialerRetries: 1, DialerRetryTimeout: time.Millisecond, PoolSize: poolSize,
-	}
-	if target.Group != "" {
-		return redis.NewFailoverClient(options.Failover())
-	}
-	return redis.NewClient(options.Simple())
-}
-
 type writer struct {
-	client *redis.Client
+	client redis.UniversalClient
 
 	mutex     sync.Mutex
 	record    Record
@@ -38,7 +22,7 @@ type writer struct {
 }
 
 func newWriter(stream Stream) *writer {
-	return &writer{client: newClient(stream.Target), record: Record{Stream: stream, Errors: map[string]int{}}}
+	return &writer{client: stream.Target.client(ClientTimeout), record: Record{Stream: stream, Errors: map[string]int{}}}
 }
 
 func (w *writer) run(ctx context.Context) {
@@ -60,6 +44,9 @@ func (w *writer) write(ctx context.Context, number int) {
 		w.note(began, Ack{Sent: sent, Answered: time.Now()}, err)
 		if err == nil {
 			return
+		}
+		if cluster, ok := w.client.(*redis.ClusterClient); ok {
+			cluster.ReloadState(ctx) // A node that is gone sends no redirect.
 		}
 		time.Sleep(RetryPause)
 	}
