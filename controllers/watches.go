@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -40,6 +41,14 @@ func (r *reconciler) setup(mgr ctrl.Manager, workers int) error {
 		WatchesRawSource(r.prober.source(k8sutils.KindOf(r.kind.new()))).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: workers,
+			EnableWarmup:            new(true), // A standby has its caches filled when it gets the lease.
+			LogConstructor: func(request *reconcile.Request) logr.Logger {
+				log := mgr.GetLogger().WithValues("kind", k8sutils.KindOf(r.kind.new()))
+				if request != nil {
+					log = log.WithValues("namespace", request.Namespace, "name", request.Name)
+				}
+				return log
+			},
 			// The default backs off to 16 minutes, and healing cannot wait for a failing write to come right.
 			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 10*time.Second),
 		})

@@ -86,6 +86,12 @@ func (k *Keeper) Ready(serverStarted healthz.Checker) healthz.Checker {
 	}
 }
 
+// onEveryReplica starts a cache without waiting for the lease. A new replica must be ready before the old one stops.
+type onEveryReplica struct{ cache.Cache }
+
+// NeedLeaderElection implements manager.LeaderElectionRunnable.
+func (onEveryReplica) NeedLeaderElection() bool { return false }
+
 // Setup runs the Keeper in mgr. It watches its three objects through watchClient, each by name,
 // which is all that a role limited by resourceNames allows.
 func (k *Keeper) Setup(mgr ctrl.Manager, watchClient *http.Client) error {
@@ -101,7 +107,7 @@ func (k *Keeper) Setup(mgr ctrl.Manager, watchClient *http.Client) error {
 	if err != nil {
 		return fmt.Errorf("watching the webhook certificate: %w", err)
 	}
-	if err := mgr.Add(objects); err != nil {
+	if err := mgr.Add(onEveryReplica{objects}); err != nil {
 		return err
 	}
 	k.reader, k.writer = objects, mgr.GetClient()
