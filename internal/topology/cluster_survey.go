@@ -71,6 +71,7 @@ func newSurvey(c Cluster) *survey {
 	s.findInsiders(veterans)
 	s.findOwners()
 	s.admitLoners()
+	s.admitNewcomers()
 	s.findShards()
 	return s
 }
@@ -184,6 +185,25 @@ func (s *survey) admitLoners() {
 			s.addOwner(n, claimed)
 		}
 		if n.inside {
+			s.views[n.Digest] = n.View
+		}
+	}
+}
+
+// admitNewcomers lets in empty nodes that have met only each other or insiders, as happens while they are introduced.
+func (s *survey) admitNewcomers() {
+	harmless := map[string]bool{}
+	for _, n := range s.nodes {
+		if len(s.views) == 0 || !n.seen() || n.inside || n.loner() || n.Surplus || n.Copy.Keys > 0 || !n.Self.IsPrimary() {
+			continue
+		}
+		if _, known := harmless[n.Digest]; !known {
+			harmless[n.Digest] = !slices.ContainsFunc(slices.Collect(maps.Values(n.View)), func(entry clustermap.Node) bool {
+				pod := s.byID[entry.ID]
+				return pod == nil || len(entry.Slots) > 0 && !pod.inside
+			})
+		}
+		if n.inside = harmless[n.Digest]; n.inside {
 			s.views[n.Digest] = n.View
 		}
 	}
