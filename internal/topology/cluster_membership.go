@@ -41,35 +41,46 @@ func (s *survey) renew(plan *Plan, n *node) {
 	}
 }
 
+// maxMeetings bounds how many nodes one is introduced to in a step, so that a step's cost grows with the number of pods.
+const maxMeetings = 32
+
 // connect introduces each node to those that it lacks or has at an old address. Gossip would take seconds for that,
 // in which the Cluster could start failovers.
+//
+// The node that calls knows the other first. So a loner never calls, but for one founder: it would know the others
+// before they know it, as an outsider does.
 func (s *survey) connect(plan *Plan) {
 	members := filter(s.nodes, func(n *node) bool { return n.inside && n.seen() && !n.Leaving })
-	if !slices.ContainsFunc(members, func(n *node) bool { return !n.loner() }) && len(members) > 1 {
+	callers := filter(members, func(n *node) bool { return !n.loner() })
+	if len(callers) == 0 && len(members) > 1 {
 		s.number(plan, members)
+		callers = append(callers, slices.MaxFunc(members, func(a, b *node) int { return a.owns.Count() - b.owns.Count() }))
 	}
-	strangers := map[string][]*node{}
-	for digest, view := range s.views {
-		strangers[digest] = filter(members, func(peer *node) bool {
-			entry, known := view[peer.id]
-			// A surplus node that is not known is being forgotten.
-			return !known && (!peer.Surplus || len(peer.owns) > 0) ||
-				known && peer.Self.Host != "" && (entry.Host != peer.Self.Host || entry.BusPort != peer.Self.BusPort)
-		})
-	}
-	for _, n := range members {
-		// A meeting is mutual, so one side of each new pair is enough.
-		peers := filter(strangers[n.Digest], func(peer *node) bool {
-			_, knowsUs := peer.View[n.id]
-			_, known := n.View[peer.id]
-			return peer != n && (known || knowsUs || peer.Name > n.Name)
-		})
-		if len(peers) > 0 {
-			plan.Actions = append(plan.Actions, Action{Verb: Meet, On: n.Name, Targets: nodeNames(peers)})
+	strangers := map[string][]string{}
+	for _, n := range callers {
+		if _, done := strangers[n.Digest]; !done {
+			strangers[n.Digest] = strangersTo(n.View, members)
+		}
+		if peers := filter(strangers[n.Digest], func(name string) bool { return name != n.Name }); len(peers) > 0 {
+			plan.Actions = append(plan.Actions, Action{Verb: Meet, On: n.Name, Targets: peers})
 			plan.report(Forming, "Introducing the nodes to each other")
 			plan.Wait = gossipPause
 		}
 	}
+}
+
+func strangersTo(view clustermap.View, members []*node) (names []string) {
+	for _, peer := range members {
+		entry, known := view[peer.id]
+		// A surplus node that is not known is being forgotten.
+		if !known && (!peer.Surplus || len(peer.owns) > 0) ||
+			known && peer.Self.Host != "" && (entry.Host != peer.Self.Host || entry.BusPort != peer.Self.BusPort) {
+			if names = append(names, peer.Name); len(names) == maxMeetings {
+				break
+			}
+		}
+	}
+	return names
 }
 
 // number gives the founding nodes distinct epochs, which they would otherwise have to settle pair by pair.

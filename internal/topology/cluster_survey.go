@@ -118,7 +118,7 @@ func (s *survey) findInsiders(veterans []*node) {
 		}
 	}
 	seed := slices.MaxFunc(seeds, func(a, b *node) int {
-		return cmp.Or(cmp.Compare(coverage[a.Digest], coverage[b.Digest]), compareBool(!a.Surplus, !b.Surplus))
+		return cmp.Or(cmp.Compare(coverage[a.Digest], coverage[b.Digest]), compareBool(!a.Surplus, !b.Surplus), len(a.View)-len(b.View))
 	})
 	seed.inside = true
 	for queue := []*node{seed}; len(queue) > 0; queue = queue[1:] {
@@ -210,11 +210,3 @@ func (s *survey) admitNewcomers() {
 }
 
 func (s *survey) whole() bool { return s.served.Count() == clustermap.SlotCount }
-
-func nodeNames(nodes []*node) []string {
-	all := make([]string, len(nodes))
-	for i, n := range nodes {
-		all[i] = n.Name
-	}
-	return all
-}
