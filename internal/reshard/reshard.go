@@ -3,6 +3,7 @@ package reshard
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/clustermap"
@@ -18,6 +19,9 @@ const (
 	// atomicSlots bounds one atomic migration, and so the work that a failure undoes.
 	atomicSlots = 2048
 )
+
+// ErrTargetDown means that the target refuses commands, as a primary does for its first two seconds.
+var ErrTargetDown = errors.New("the node that is to take them does not serve yet")
 
 // Side is one of the two primaries.
 type Side struct {
@@ -37,10 +41,13 @@ type Move struct {
 // Step moves some of the slots, or starts the servers doing so.
 func (m Move) Step(ctx context.Context, slots clustermap.Slots) error {
 	source, target := m.Source.Engine, m.Target.Engine
-	switch {
-	case !source.MigratesAtomically() || !target.MigratesAtomically() || source.Flavor != target.Flavor:
+	if !source.MigratesAtomically() || !target.MigratesAtomically() || source.Flavor != target.Flavor {
 		return m.KeyByKey(ctx, slots)
-	case source.Flavor == engine.Valkey:
+	}
+	if err := m.checkTarget(ctx); err != nil {
+		return err
+	}
+	if source.Flavor == engine.Valkey {
 		return m.Source.Conn.Export(ctx, slots.Tail(atomicSlots), m.Target.Node.ID)
 	}
 	// Redis would retry a failed import for ever, and refuses another meanwhile.
@@ -50,8 +57,22 @@ func (m Move) Step(ctx context.Context, slots clustermap.Slots) error {
 	return m.Target.Conn.Import(ctx, slots.Tail(atomicSlots))
 }
 
+func (m Move) checkTarget(ctx context.Context) error {
+	serves, err := m.Target.Conn.ClusterServes(ctx)
+	if err == nil && !serves {
+		return ErrTargetDown
+	}
+	return err
+}
+
 // KeyByKey moves some of the slots in the way that every server knows. It also finishes slots that were left open.
 func (m Move) KeyByKey(ctx context.Context, slots clustermap.Slots) error {
+	if err := m.checkTarget(ctx); err != nil {
+		return err
+	}
+	if len(m.Target.Node.Slots) == 0 { // The Cluster replaces only a node that has slots, so it gets one quickly.
+		slots = slots.Tail(1)
+	}
 	keysPerSlot := max(1, int(m.Source.Keys)/max(1, m.Source.Node.Slots.Count()))
 	size := min(max(1, batchKeys/keysPerSlot), maxBatchSlots)
 	for end := time.Now().Add(stepTime); len(slots) > 0 && time.Now().Before(end); {
