@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -110,7 +111,7 @@ func connect() error {
 	if err != nil {
 		return err
 	}
-	config.QPS, config.Timeout = -1, 10*time.Minute
+	config.QPS, config.Timeout, config.WarningHandler = -1, 10*time.Minute, rest.NoWarnings{}
 	types := runtime.NewScheme()
 	if err := errors.Join(scheme.AddToScheme(types), v1beta2.AddToScheme(types)); err != nil {
 		return err
