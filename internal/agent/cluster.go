@@ -85,6 +85,16 @@ func (a *agent) replaced(ctx context.Context) bool {
 	return err == nil && known[self.ID].ID != "" && len(rest) == 0 && !known.HasReplicaOf(self.ID)
 }
 
+// posesAsPrimary reports whether this is a Cluster replica in the moment after loading, when INFO calls it a primary.
+// Taken at its word, its copy would start an era and outrank its primary's.
+func (w *dataWatcher) posesAsPrimary(ctx context.Context, conn *redis.Conn, info redis.Info) (bool, error) {
+	if !w.isCluster() || w.tracker.started() || !info.IsPrimary || info.Loading {
+		return false, nil
+	}
+	self, _, err := conn.Nodes(ctx)
+	return !self.IsPrimary(), err
+}
+
 // lookAtCluster adds the node's place in the Cluster to a look at its data.
 func (w *dataWatcher) lookAtCluster(ctx context.Context, conn *redis.Conn, info redis.Info) (func(*view), error) {
 	self, known, err := conn.Nodes(ctx)

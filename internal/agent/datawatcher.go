@@ -39,6 +39,9 @@ func (w *dataWatcher) look(ctx context.Context, conn *redis.Conn) (func(*view), 
 	if err != nil {
 		return nil, err
 	}
+	if starting, err := w.posesAsPrimary(ctx, conn, info); starting || err != nil {
+		return func(*view) {}, err
+	}
 	previous := w.tracker.last
 	w.tracker.observe(info)
 	if info.Loading {
