@@ -33,6 +33,9 @@ func (p *pass) design(ctx context.Context) error {
 			return stalled(v1beta2.ReasonInvalidConfig, "%v", err)
 		}
 		w.wanted, w.desired = &settings, w.StatefulSet(settings)
+		if err := p.designRestore(ctx, w); err != nil {
+			return err
+		}
 		p.noteOmissions(w)
 	}
 	return nil

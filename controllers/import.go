@@ -43,7 +43,7 @@ func (p *pass) importSource(ctx context.Context, w *workload) (source *agentapi.
 		return nil, nil
 	case spec == nil && p.importState().Begun && w.stored != nil:
 		return w.stored.Source, nil
-	case spec == nil:
+	case spec == nil || !p.importState().Begun && p.hasHadPrimary(): // Agents with a source relax their guards.
 		return nil, nil
 	}
 	source = &agentapi.Source{Address: redis.Address{Host: spec.Host, Port: int(spec.Port)}, User: spec.Username}
@@ -62,6 +62,11 @@ func (p *pass) importSource(ctx context.Context, w *workload) (source *agentapi.
 	}
 	source.TLS.CA, source.TLS.Cert, source.TLS.Key = secret.Data["ca.crt"], secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey]
 	return source, nil
+}
+
+func (p *pass) hasHadPrimary() bool {
+	record := p.instance.(*v1beta2.RedisReplication).Status.Failover
+	return record != nil && record.Primary != ""
 }
 
 func (p *pass) reportImport(status *v1beta2.RedisReplicationStatus, o observation) {

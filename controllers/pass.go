@@ -85,6 +85,9 @@ func (p *pass) run(ctx context.Context, tend func(context.Context, *pass) error)
 	if err := p.loadWatchers(ctx); err != nil {
 		return err
 	}
+	if err := p.trackRestore(ctx); err != nil {
+		return err
+	}
 	designErr := p.generatePasswords(ctx)
 	if designErr == nil {
 		designErr = p.design(ctx)
@@ -103,7 +106,7 @@ func (p *pass) run(ctx context.Context, tend func(context.Context, *pass) error)
 	}
 	p.reportAdoption()
 	p.prober.track(p.key, p.probes())
-	errs := []error{designErr, tend(ctx, p), p.keepFinalizer(ctx)}
+	errs := []error{designErr, p.afterRestore(ctx, tend), p.keepFinalizer(ctx)}
 	if !blocked {
 		errs = append(errs, p.provision(ctx))
 	}

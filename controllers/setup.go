@@ -86,5 +86,6 @@ func Setup(mgr ctrl.Manager, options Options) error {
 		errs = append(errs, indexer.IndexField(ctx, k.new(), indexReferences, referencesOf),
 			(&reconciler{operator: o, kind: k}).setup(mgr, options.MaxConcurrentReconciles))
 	}
+	errs = append(errs, backupReconciler{o}.setup(mgr, options.MaxConcurrentReconciles), scheduleReconciler{o}.setup(mgr))
 	return errors.Join(errs...)
 }

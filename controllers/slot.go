@@ -57,7 +57,7 @@ func (s slot) member() topology.Member {
 		State:       topology.Gone,
 		Detail:      "it has not started yet",
 		Durable:     w.Durable,
-		MayHoldData: w.Durable && !s.hasNewVolume(),
+		MayHoldData: w.Durable && !s.hasNewVolume() || s.awaitsRestore(),
 		Surplus:     s.ordinal >= w.Replicas,
 		Available:   s.readyFor(time.Duration(w.KubernetesConfig.MinReadySeconds) * time.Second),
 	}

@@ -7,5 +7,6 @@ out=${1:?usage: hack/build.sh DIR}
 export GOOS=linux
 go build -ldflags '-s -w' -o "$out/operator" .
 go build -ldflags '-s -w' -o "$out/agent" ./cmd/agent
-# Redis pods run the agent under any UID.
-chmod 755 "$out/operator" "$out/agent"
+go build -ldflags '-s -w' -o "$out/backup" ./cmd/backup
+# Redis pods run these under any UID.
+chmod 755 "$out"/{operator,agent,backup}

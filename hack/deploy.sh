@@ -8,7 +8,7 @@ hack/cluster.sh status
 hack/tools.sh helm
 
 hack/build.sh bin/image
-tag=dev-$(cat bin/image/{operator,agent} | openssl dgst -sha256 -r | cut -c 1-12)
+tag=dev-$(cat bin/image/{operator,agent,backup} | openssl dgst -sha256 -r | cut -c 1-12)
 
 if on_kind; then
   docker build --tag "redis-operator:$tag" .

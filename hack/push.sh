@@ -12,7 +12,7 @@ trap 'rm -rf "$work"' EXIT
 
 # A whole archive goes up in one push. `crane append` and `crane mutate` would write the tag twice,
 # which a registry with immutable tags refuses.
-tar --create --file "$work/layer.tar" --owner=0 --group=0 --numeric-owner --directory bin/image agent operator
+tar --create --file "$work/layer.tar" --owner=0 --group=0 --numeric-owner --directory bin/image agent backup operator
 layer_digest=$(openssl dgst -sha256 -r "$work/layer.tar" | cut -d ' ' -f 1)
 cat >"$work/config.json" <<END
 {

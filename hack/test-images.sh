@@ -9,7 +9,7 @@ if on_kind; then
   exit
 fi
 
-hack/tools.sh servers
+hack/tools.sh servers weed
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -43,6 +43,11 @@ exporter() {
   done
 }
 
+seaweedfs() {
+  "$LOCALCLUSTER" rootfs "$work/seaweedfs" "$TOOLS/bin/weed"
+  "$LOCALCLUSTER" push chrislusf/seaweedfs:4.18 "$work/seaweedfs" --entrypoint weed
+}
+
 echo "Pushing the test images"
 stock redis:6.2 redis-6.2
 stock redis:7 redis-7
@@ -52,3 +57,4 @@ opstree redis redis-server /data
 opstree redis-sentinel redis-sentinel /sentinel-data
 sentinel_only
 exporter
+seaweedfs

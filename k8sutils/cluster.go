@@ -38,7 +38,7 @@ func cluster(r *v1beta2.RedisCluster) []PodSet {
 		return set
 	}
 	return []PodSet{
-		describe(r.LeaderStatefulSetName(), RoleLeader, &spec.RedisLeader, spec.Leaders()),
+		describe(r.LeaderStatefulSetName(), RoleLeader, &spec.RedisLeader, leadersOf(r)),
 		describe(r.FollowerStatefulSetName(), RoleFollower, &spec.RedisFollower, spec.Followers()),
 	}
 }

@@ -118,7 +118,7 @@ func joinKeys(of map[string]string) string { return strings.Join(slices.Sorted(m
 
 // Outdated reports whether a pod must be restarted to match the template, or because of "kubectl rollout restart".
 func Outdated(pod *corev1.Pod, template *corev1.PodTemplateSpec) bool {
-	return slices.ContainsFunc([]string{AnnotationRevision, "kubectl.kubernetes.io/restartedAt"}, func(key string) bool {
+	return slices.ContainsFunc([]string{AnnotationRevision, AnnotationRestore, "kubectl.kubernetes.io/restartedAt"}, func(key string) bool {
 		wanted, set := template.Annotations[key]
 		return set && pod.Annotations[key] != wanted
 	})

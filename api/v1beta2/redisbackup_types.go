@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Reasons of the conditions of a RedisBackup and a RedisBackupSchedule.
+// Reasons that concern backups, schedules and restores.
 const (
 	ReasonSourceMissing   = "SourceMissing"
 	ReasonSourceNotReady  = "SourceNotReady"
@@ -16,6 +16,7 @@ const (
 	ReasonBackupCompleted = "Completed"
 	ReasonBackupFailed    = "BackupFailed"
 	ReasonBackupExpired   = "Expired"
+	ReasonRestoring       = "Restoring"
 	ReasonScheduled       = "Scheduled"
 	ReasonSuspended       = "Suspended"
 	ReasonRetentionFailed = "RetentionFailed"
@@ -100,6 +101,10 @@ type RedisBackupStatus struct {
 	// The release that wrote the data, such as "Redis 8.2".
 	// +optional
 	Engine string `json:"engine,omitempty"`
+
+	// Whether its schedule's retention is deleting the backup.
+	// +optional
+	Expired bool `json:"expired,omitempty"`
 }
 
 // RedisBackup is one copy of an instance's data in an S3-compatible store. Deleting it leaves the copy.

@@ -1,6 +1,10 @@
 package v1beta2
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // LabelSchedule holds the name of the schedule that made a RedisBackup. Removing it exempts the backup from retention.
 const LabelSchedule = "redis.opstreelabs.in/schedule"
@@ -43,6 +47,11 @@ type BackupRetention struct {
 	Days int32 `json:"days,omitempty"`
 }
 
+// Excludes reports whether the nth newest complete backup, of this age, is past a limit. It accepts nil.
+func (r *BackupRetention) Excludes(nth int32, age time.Duration) bool {
+	return r != nil && (r.Count > 0 && nth > r.Count || r.Days > 0 && age > time.Duration(r.Days)*24*time.Hour)
+}
+
 // RedisBackupScheduleStatus is the observed state of a RedisBackupSchedule.
 type RedisBackupScheduleStatus struct {
 	// The generation of the spec that this status describes; -1 until the
@@ -58,7 +67,7 @@ type RedisBackupScheduleStatus struct {
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
-	// When a backup was last started.
+	// When the backup that was last started was due.
 	// +optional
 	LastScheduleTime *metav1.Time `json:"lastScheduleTime,omitempty"`
 

@@ -20,8 +20,9 @@ type S3Location struct {
 	// +optional
 	Region string `json:"region,omitempty"`
 
-	// Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without
-	// it, the identity of the instance's service account is used.
+	// Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and
+	// ca.crt if the store has a private CA. Without it, the identity of the instance's
+	// service account is used.
 	// +optional
 	CredentialsSecret string `json:"credentialsSecret,omitempty"`
 }
@@ -39,8 +40,20 @@ type RestoreSource struct {
 	S3 *S3Location `json:"s3,omitempty"`
 }
 
+// String names the backup, for messages.
+func (s *RestoreSource) String() string {
+	if s.S3 != nil {
+		return "s3://" + s.S3.Bucket + "/" + s.S3.Prefix
+	}
+	return KindRedisBackup + " " + s.BackupName
+}
+
 // RestoreStatus is how far a restore has come.
 type RestoreStatus struct {
+	// The backup that spec.restoreFrom named.
+	// +optional
+	Source string `json:"source,omitempty"`
+
 	// Whether the restore is over. It never runs again.
 	// +optional
 	Done bool `json:"done,omitempty"`
@@ -53,6 +66,9 @@ type RestoreStatus struct {
 	// +optional
 	Skipped []string `json:"skipped,omitempty"`
 }
+
+// Pending reports whether a restore has begun and is not over. It accepts nil.
+func (s *RestoreStatus) Pending() bool { return s != nil && !s.Done }
 
 // ReplicaOf names a Redis outside the instance.
 type ReplicaOf struct {

@@ -2,6 +2,7 @@ package v1beta2
 
 import (
 	"net"
+	"net/url"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -12,11 +13,22 @@ func (p *problems) s3(path *field.Path, location *S3Location) {
 	if location.Bucket == "" {
 		p.add(field.Required(path.Child("bucket"), "name a bucket"))
 	}
-	p.plainText(path.Child("endpoint"), location.Endpoint)
+	p.endpoint(path.Child("endpoint"), location.Endpoint)
 	p.plainText(path.Child("bucket"), location.Bucket)
 	p.plainText(path.Child("prefix"), location.Prefix)
 	p.plainText(path.Child("region"), location.Region)
 	p.reference(path.Child("credentialsSecret"), location.CredentialsSecret)
+}
+
+// endpoint leaves the value out of its error, as a URL can hold a password.
+func (p *problems) endpoint(path *field.Path, endpoint string) {
+	if endpoint == "" {
+		return
+	}
+	host := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(endpoint, "http://"), "https://"), "/")
+	if parsed, err := url.Parse("https://" + host); err != nil || parsed.Host != host || parsed.Hostname() == "" {
+		p.invalid(path, field.OmitValueType{}, `must be a host with an optional scheme and port, such as "https://s3.example.com:9000", and no user or path`)
+	}
 }
 
 func (p *problems) restoreFrom(source *RestoreSource) {

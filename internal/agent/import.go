@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/subtle"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -39,6 +40,12 @@ func (a *agent) relayImport(ctx context.Context) {
 	if err != nil {
 		a.board.update(func(v *view) { v.SourceError = err.Error() })
 		return
+	}
+	if files := a.Pod.TLS; files != nil { // The server speaks TLS to whatever it follows.
+		listener = tls.NewListener(listener, &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+			pair, err := tls.LoadX509KeyPair(files.Cert, files.Key)
+			return &pair, err
+		}})
 	}
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	go every(ctx, sourcePoll, func() { a.watchSource(ctx) })
@@ -81,6 +88,10 @@ func (a *agent) relay(ctx context.Context, server net.Conn) {
 		return // watchSource reports it.
 	}
 	defer source.Close()
+	// Each attempt would cost the outside server a snapshot, and this one its data.
+	if info, err := source.Info(ctx); err == nil && !a.program.engine.CanRead(info.Engine) {
+		return
+	}
 	_, _ = io.WriteString(server, "+OK\r\n")
 	stream := source.Stream()
 	go func() { _, _ = io.Copy(stream, requests); cancel() }()
@@ -148,6 +159,9 @@ func (a *agent) cutOver(ctx context.Context, v view, _ agentapi.Request) error {
 	ctx, cancel := context.WithTimeout(ctx, sourceLimit+answerLimit)
 	defer cancel()
 	source, err := a.sourceInfo(ctx)
+	if err != nil && !redis.IsReply(err) && a.refresh(ctx).info.LinkUp { // One lost call does not show that it is gone.
+		return fmt.Errorf("the outside server is linked but does not answer: %s", redis.Cause(err))
+	}
 	if err != nil || !a.program.engine.CanRead(source.Engine) {
 		a.log.Info("Ending the import without word from the outside server", "reason", err)
 		return a.withServer(context.WithoutCancel(ctx), promote)

@@ -16,6 +16,8 @@ type Info struct {
 	Engine  engine.Engine
 	Loading bool
 	Keys    int64
+	// Databases counts the keys by database, and is nil if there are none.
+	Databases map[int]int64
 
 	IsPrimary bool
 	ReplID    string
@@ -150,7 +152,12 @@ func parseInfo(text string) (Info, error) {
 	}
 	for name, line := range f {
 		if strings.HasPrefix(name, "db") && strings.HasPrefix(line, "keys=") {
-			info.Keys += splitFields(line, ",", "=").int64("keys")
+			if info.Databases == nil {
+				info.Databases = map[int]int64{}
+			}
+			number, _ := strconv.Atoi(name[len("db"):])
+			info.Databases[number] = splitFields(line, ",", "=").int64("keys")
+			info.Keys += info.Databases[number]
 		}
 	}
 	return info, nil

@@ -1,5 +1,7 @@
 package topology
 
+import "slices"
+
 // Outside stands, in Follows, for the server that a group imports from.
 const Outside = "(the outside server)"
 
@@ -26,12 +28,13 @@ type Import struct {
 // member, which clients are routed to, follows the outside server. The others follow it.
 func DecideImport(g Group, state Import) (plan Plan, importing bool) {
 	heads := g.where(func(m Member) bool { return m.up() && m.Follows == Outside })
-	switch holders := g.where(func(m Member) bool { return m.Copy.Keys > 0 }); {
-	case !state.Begun && len(holders) > 0:
+	if refusal := g.refuseImport(state); refusal != "" {
 		plan = Decide(g)
-		plan.report(ImportRefused, "%s holds data, which an import would overwrite. Remove spec.replicaOf, and import into a new instance.", holders[0].Name)
+		plan.report(ImportRefused, "%s. Remove spec.replicaOf, and import into a new instance.", refusal)
 		return plan, false
-	case !state.Wanted && len(heads) == 0:
+	}
+	// The cutover is done, or overridden, or the head is lost and an ordinary failover ends the import.
+	if !state.Wanted && (g.some(Member.claimsPrimary) || g.Force != "" || len(heads) == 0 && !g.headIsOccupied()) {
 		return Decide(g), false
 	}
 	plan = Plan{Record: g.Record, Switchover: g.Switchover}
@@ -39,9 +42,15 @@ func DecideImport(g Group, state Import) (plan Plan, importing bool) {
 		g.await(&plan, unseen, "")
 		return plan, false
 	}
+	if others := g.where(func(m Member) bool { return canTakeImport(m) && m.Follows != Outside }); g.Switchover == AnyMember && len(others) > 0 {
+		plan.Switchover = others[0].Name // Named first, so that the request is recognisably done afterwards.
+	}
 	head, found := g.chooseHead(heads)
 	switch {
 	case !found:
+		if g.headIsOccupied() {
+			plan.report(Importing, "%s is loading data", g.Record.Primary)
+		}
 		g.await(&plan, g.where(func(m Member) bool { return !m.up() }), "")
 		plan.report(Importing, "Waiting for a pod to import with")
 		g.maintainWithoutPrimary(&plan)
@@ -58,27 +67,49 @@ func DecideImport(g Group, state Import) (plan Plan, importing bool) {
 	return plan, true
 }
 
+// refuseImport says what stands in the way of an import, if anything does.
+func (g Group) refuseImport(state Import) string {
+	// Once the import has begun, only a primary can hold keys that did not come from it.
+	holders := g.where(func(m Member) bool { return m.Copy.Keys > 0 && (!state.Begun || m.claimsPrimary()) })
+	switch {
+	case !state.Wanted:
+	case len(holders) > 0:
+		return holders[0].Name + " holds data, which an import would overwrite"
+	case !state.Begun && slices.ContainsFunc(g.Sentinels, func(s Sentinel) bool { return s.Names != "" }):
+		return "Sentinels already monitor the group, and would promote a replica in the middle of an import"
+	}
+	return ""
+}
+
+// headIsOccupied reports whether the member that imports is alive but cannot be asked, as during its first sync.
+func (g Group) headIsOccupied() bool {
+	state := g.member(g.Record.Primary).State
+	return state == Loading || state == Busy
+}
+
+func canImport(m Member) bool { return m.up() && !m.Leaving && !m.Surplus }
+
+func canTakeImport(m Member) bool { return canImport(m) && m.LinkUp && m.Available }
+
 // chooseHead keeps the member that imports unless it is to go. Any copy will do, as the outside server has them all.
 func (g Group) chooseHead(heads []Member) (Member, bool) {
-	fit := func(m Member) bool { return m.up() && !m.Leaving && !m.Surplus }
-	ready := func(m Member) bool { return fit(m) && m.LinkUp && m.Available }
 	for _, preferred := range []func(Member) bool{
-		func(m Member) bool { return ready(m) && m.Name == g.Switchover },
-		func(m Member) bool { return fit(m) && m.Follows == Outside && !m.Outdated },
-		func(m Member) bool { return ready(m) && !m.Outdated && len(heads) > 0 },
-		func(m Member) bool { return fit(m) && m.Follows == Outside },
+		func(m Member) bool { return canTakeImport(m) && m.Name == g.Switchover },
+		func(m Member) bool { return canImport(m) && m.Follows == Outside && !m.Outdated },
+		func(m Member) bool { return canTakeImport(m) && !m.Outdated && len(heads) > 0 },
+		func(m Member) bool { return canImport(m) && m.Follows == Outside },
 	} {
 		if chosen := g.where(preferred); len(chosen) > 0 {
 			return chosen[0], true
 		}
 	}
-	if g.member(g.Record.Primary).State == Loading || g.member(g.Record.Primary).State == Busy { // Its first sync.
+	if g.headIsOccupied() {
 		return Member{}, false
 	}
-	if best, agreed := g.best(g.where(func(m Member) bool { return fit(m) && !m.Copy.Blank() })); agreed {
+	if best, agreed := g.best(g.where(func(m Member) bool { return canImport(m) && !m.Copy.Blank() })); agreed {
 		return best, true
 	}
-	if candidates := g.where(fit); len(candidates) > 0 {
+	if candidates := g.where(canImport); len(candidates) > 0 {
 		return candidates[0], true
 	}
 	return Member{}, false
@@ -86,8 +117,10 @@ func (g Group) chooseHead(heads []Member) (Member, bool) {
 
 func (g Group) tendImport(plan *Plan, head Member) {
 	serving := func(m Member) bool { return m.up() && !m.Leaving && m.LinkUp && m.Available }
-	if plan.Switchover == head.Name || plan.Switchover == AnyMember {
+	if plan.Switchover == head.Name {
 		plan.Switchover = ""
+	} else if plan.Switchover != "" {
+		plan.report(HandingOver, "Waiting for a pod that is in sync, for the switchover to %s", plan.Switchover)
 	}
 	for _, m := range g.Members {
 		switch {

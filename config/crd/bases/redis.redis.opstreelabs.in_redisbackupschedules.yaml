@@ -94,8 +94,9 @@ spec:
                     type: string
                   credentialsSecret:
                     description: |-
-                      Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without
-                      it, the identity of the instance's service account is used.
+                      Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and
+                      ca.crt if the store has a private CA. Without it, the identity of the instance's
+                      service account is used.
                     type: string
                   endpoint:
                     description: |-
@@ -196,7 +197,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               lastScheduleTime:
-                description: When a backup was last started.
+                description: When the backup that was last started was due.
                 format: date-time
                 type: string
               lastSuccessTime:

@@ -1674,8 +1674,9 @@ spec:
                         type: string
                       credentialsSecret:
                         description: |-
-                          Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without
-                          it, the identity of the instance's service account is used.
+                          Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and
+                          ca.crt if the store has a private CA. Without it, the identity of the instance's
+                          service account is used.
                         type: string
                       endpoint:
                         description: |-
@@ -3344,6 +3345,9 @@ spec:
                     items:
                       type: string
                     type: array
+                  source:
+                    description: The backup that spec.restoreFrom named.
+                    type: string
                 type: object
             type: object
         required:

@@ -77,8 +77,9 @@ spec:
                     type: string
                   credentialsSecret:
                     description: |-
-                      Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without
-                      it, the identity of the instance's service account is used.
+                      Name of a Secret with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and
+                      ca.crt if the store has a private CA. Without it, the identity of the instance's
+                      service account is used.
                     type: string
                   endpoint:
                     description: |-
@@ -181,6 +182,9 @@ spec:
               engine:
                 description: The release that wrote the data, such as "Redis 8.2".
                 type: string
+              expired:
+                description: Whether its schedule's retention is deleting the backup.
+                type: boolean
               folder:
                 description: The backup's folder within the bucket, which is the prefix
                   to restore from.

@@ -3214,6 +3214,9 @@ spec:
                     items:
                       type: string
                     type: array
+                  source:
+                    description: The backup that spec.restoreFrom named.
+                    type: string
                 type: object
               selector:
                 description: Label selector of those pods.

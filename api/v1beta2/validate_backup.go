@@ -1,0 +1,38 @@
+package v1beta2
+
+import (
+	"strings"
+	"time"
+	_ "time/tzdata" // The image has no time zones.
+
+	"github.com/robfig/cron/v3"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Validate returns what keeps the backup from being taken.
+func (s *RedisBackupSpec) Validate() field.ErrorList {
+	p := &problems{}
+	p.reference(specPath.Child("source", "name"), s.Source.Name)
+	p.s3(specPath.Child("s3"), &s.S3)
+	return p.sorted()
+}
+
+// Timetable returns a function that gives the first due time after a moment, or else what is wrong with the spec.
+func (s *RedisBackupScheduleSpec) Timetable() (next func(time.Time) time.Time, errs field.ErrorList) {
+	p, path := &problems{s.Validate()}, specPath.Child("schedule")
+	zone, err := time.LoadLocation(s.TimeZone)
+	if err != nil {
+		p.invalid(specPath.Child("timeZone"), s.TimeZone, `must be an IANA time zone, such as "Europe/Berlin"`)
+	}
+	if strings.Contains(s.Schedule, "TZ=") {
+		p.invalid(path, s.Schedule, "must not name a time zone: use spec.timeZone")
+		return nil, p.sorted()
+	}
+	times, err := cron.ParseStandard(strings.TrimSpace(s.Schedule))
+	if err != nil {
+		p.invalid(path, s.Schedule, "%v", err)
+	} else if times.Next(time.Now()).IsZero() {
+		p.invalid(path, s.Schedule, "names a day that never comes")
+	}
+	return func(after time.Time) time.Time { return times.Next(after.In(zone)) }, p.sorted()
+}

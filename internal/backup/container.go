@@ -1,0 +1,99 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/backupapi"
+	"github.com/redis-operator/redis-operator/internal/redis"
+)
+
+// settlePatience outlasts a failover.
+const settlePatience = 30 * time.Second
+
+// RunFromEnv carries out a command with the variables and mounts that the operator gives the container.
+func RunFromEnv(ctx context.Context, command string, log *slog.Logger) (report backupapi.Report, err error) {
+	var request backupapi.Request
+	if err := json.Unmarshal([]byte(os.Getenv(backupapi.EnvRequest)), &request); err != nil {
+		return report, fmt.Errorf("reading %s: %w", backupapi.EnvRequest, err)
+	}
+	keys := Keys{Access: os.Getenv(backupapi.EnvAccessKey), Secret: os.Getenv(backupapi.EnvSecretKey), CA: os.Getenv(backupapi.EnvCA)}
+	if command == backupapi.Restore {
+		volume, err := mountedVolume(request.Target)
+		if err != nil {
+			return report, err
+		}
+		return Restore(ctx, volume, request.Store, keys)
+	}
+	store, err := Open(request.Store, keys)
+	switch {
+	case err != nil:
+		return report, err
+	case command == backupapi.Delete:
+		return report, store.Delete(ctx)
+	case command != backupapi.Save:
+		return report, fmt.Errorf("unknown command %q", command)
+	}
+	attempt := &Attempt{Store: store, Log: log}
+	if attempt.Source, err = mountedSource(request.Source); err != nil {
+		return report, err
+	}
+	progress := &http.Server{Addr: ":" + strconv.Itoa(backupapi.ProgressPort), Handler: attempt, ReadHeaderTimeout: answerLimit}
+	go func() { _ = progress.ListenAndServe() }() // A backup can do without it.
+	defer func() { _ = progress.Close() }()
+	return attempt.Save(ctx)
+}
+
+// ServeHTTP answers with the progress.
+func (a *Attempt) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	_ = json.NewEncoder(w).Encode(a.Progress())
+}
+
+// mountedVolume finds the directories as the agent does.
+func mountedVolume(target backupapi.Target) (v Volume, err error) {
+	v = Volume{Target: target, DataDir: cmp.Or(os.Getenv("DATA_DIR"), agentapi.DataDir)}
+	v.NodeDir = cmp.Or(os.Getenv("NODE_CONF_DIR"), target.NodeDir, v.DataDir)
+	pod := os.Getenv(agentapi.EnvPodName)
+	v.Ordinal, err = strconv.Atoi(pod[strings.LastIndexByte(pod, '-')+1:])
+	return v, errors.Join(err, os.MkdirAll(v.DataDir, 0o755), os.MkdirAll(v.NodeDir, 0o755))
+}
+
+func mountedSource(given backupapi.Source) (Source, error) {
+	var settings agentapi.Settings
+	content, err := os.ReadFile(filepath.Join(agentapi.SettingsDir, agentapi.SettingsKey))
+	if err == nil {
+		err = json.Unmarshal(content, &settings)
+	}
+	source := Source{Source: given, Credentials: settings.Credentials, LookupHost: net.DefaultResolver.LookupHost, Patience: settlePatience}
+	if err == nil && given.TLS != nil {
+		source.ClientTLS, err = mountedTLS(*given.TLS)
+	}
+	return source, err
+}
+
+func mountedTLS(files agentapi.TLSFiles) (*tls.Config, error) {
+	cert, certErr := os.ReadFile(files.Cert)
+	key, keyErr := os.ReadFile(files.Key)
+	ca, caErr := os.ReadFile(files.CA)
+	if errors.Is(caErr, fs.ErrNotExist) {
+		caErr = nil
+	}
+	if err := errors.Join(certErr, keyErr, caErr); err != nil {
+		return nil, err
+	}
+	return redis.ClientTLS(cert, key, ca)
+}

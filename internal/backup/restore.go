@@ -1,0 +1,180 @@
+package backup
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/redis-operator/redis-operator/internal/agent"
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/backupapi"
+	"github.com/redis-operator/redis-operator/internal/clustermap"
+)
+
+// Files of a restore in the data directory. Hidden files do not count as data.
+const (
+	receiptName  = ".restore.json"
+	downloadName = ".restore.part"
+	snapshotName = "dump.rdb"
+)
+
+// Volume is the storage of one pod of the instance to restore into.
+type Volume struct {
+	backupapi.Target
+	DataDir string
+	// Ordinal is the pod's, and so the number of its shard.
+	Ordinal int
+}
+
+// receipt lets a container that runs again tell its own work from data that was there before.
+type receipt struct {
+	UID    string           `json:"uid"`
+	Source string           `json:"source"`
+	Done   bool             `json:"done"`
+	Report backupapi.Report `json:"report"`
+}
+
+// Restore puts the volume's shard onto it, unless it holds data. It needs the store only if there may be work to do:
+// the container runs again whenever its node restarts, by when the backup or the credentials may be gone.
+func Restore(ctx context.Context, v Volume, location backupapi.Store, keys Keys) (report backupapi.Report, err error) {
+	past := v.readReceipt()
+	if past.UID == v.UID && past.Done && past.Source == location.String() {
+		return past.Report, nil
+	}
+	if unfinished := past.UID == v.UID && !past.Done; !unfinished {
+		if report.Skipped, err = v.holdsData(); err != nil || report.Skipped {
+			return report, err
+		}
+	}
+	if v.Ordinal > 0 && !v.Cluster {
+		return report, nil
+	}
+	store, err := Open(location, keys)
+	if err != nil {
+		return report, err
+	}
+	store, m, err := store.findBackup(ctx)
+	if err != nil {
+		return report, err
+	}
+	if err := v.refuse(m); err != nil {
+		return report, err
+	}
+	if report.Shards = int32(len(m.Shards)); v.Ordinal >= len(m.Shards) {
+		return report, nil
+	}
+	own := m.Shards[v.Ordinal]
+	report.RestoredFrom, report.Bytes, report.Engine = store.String(), own.Bytes, own.Engine.String()
+	if err := v.fetch(ctx, store, own); err != nil {
+		_ = os.Remove(v.file(downloadName))
+		return report, err
+	}
+	return report, v.install(own, receipt{UID: v.UID, Source: location.String(), Report: report})
+}
+
+func (v Volume) file(name string) string { return filepath.Join(v.DataDir, name) }
+
+// readReceipt takes one that cannot be read for none, which leaves the volume alone.
+func (v Volume) readReceipt() (r receipt) {
+	if content, err := os.ReadFile(v.file(receiptName)); err != nil || json.Unmarshal(content, &r) != nil {
+		return receipt{}
+	}
+	return r
+}
+
+// holdsData counts any file, since the user's config may give the data any name.
+func (v Volume) holdsData() (bool, error) {
+	for _, dir := range []string{v.DataDir, v.NodeDir} {
+		entries, err := os.ReadDir(dir)
+		if err != nil {
+			return false, err
+		}
+		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() && !strings.HasPrefix(e.Name(), ".") }) {
+			return true, nil
+		}
+	}
+	logs, err := fs.Glob(os.DirFS(v.DataDir), "*/*.manifest")
+	return len(logs) > 0, err
+}
+
+func (v Volume) refuse(m manifest) error {
+	if !v.Cluster && len(m.Shards) > 1 {
+		return hopeless("the backup has %d shards, so only a RedisCluster can restore it", len(m.Shards))
+	}
+	databases := slices.Sorted(maps.Keys(m.Shards[0].Keys))
+	if v.Cluster && !m.Cluster && slices.ContainsFunc(databases, func(number int) bool { return number != 0 }) {
+		return hopeless("the backup has keys in the databases %v, and a RedisCluster has only database 0: restore it into a Redis or a RedisReplication", databases)
+	}
+	return nil
+}
+
+func (v Volume) fetch(ctx context.Context, store *Store, own shard) (err error) {
+	file, err := os.Create(v.file(downloadName))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	digest := sha256.New()
+	err = store.download(ctx, own.File, io.MultiWriter(file, digest), own.Bytes+1)
+	_, local := errors.AsType[*fs.PathError](err)
+	switch {
+	case local:
+		return fmt.Errorf("the volume cannot take the %d bytes of %s: %w", own.Bytes, own.File, err)
+	case isMissing(err):
+		return hopeless("the backup in %s is corrupt: %s is missing", store, own.File)
+	case err != nil:
+		return store.explain(err)
+	case hex.EncodeToString(digest.Sum(nil)) != own.SHA256:
+		return hopeless("the backup in %s is corrupt: %s does not match its checksum", store, own.File)
+	}
+	return file.Sync()
+}
+
+// install brackets its steps with the receipt, so that a run which is cut short between them is done again.
+func (v Volume) install(own shard, r receipt) error {
+	if err := v.writeReceipt(r); err != nil {
+		return err
+	}
+	if v.Cluster {
+		id := make([]byte, 20)
+		_, _ = rand.Read(id)
+		identity := clustermap.FirstFile(hex.EncodeToString(id), v.Ordinal+1, own.Slots)
+		if err := writeFile(v.NodeDir, agentapi.NodeFile, []byte(identity)); err != nil {
+			return err
+		}
+	}
+	// Only the agent knows which server the image holds, and it refuses to start one that is too old.
+	if err := agent.RecordWriter(v.DataDir, own.Engine); err != nil {
+		return err
+	}
+	if err := os.Rename(v.file(downloadName), v.file(snapshotName)); err != nil {
+		return err
+	}
+	r.Done = true
+	return v.writeReceipt(r)
+}
+
+func (v Volume) writeReceipt(r receipt) error {
+	content, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return writeFile(v.DataDir, receiptName, content)
+}
+
+func writeFile(dir, name string, content []byte) error {
+	return renameio.WriteFile(filepath.Join(dir, name), content, 0o644, renameio.WithTempDir(dir))
+}

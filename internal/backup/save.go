@@ -1,0 +1,171 @@
+package backup
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/backupapi"
+	"github.com/redis-operator/redis-operator/internal/redis"
+)
+
+// tidyLimit is how long a failed attempt may spend on taking back what it has stored.
+const tidyLimit = 10 * time.Second
+
+// Attempt is one try at a backup.
+type Attempt struct {
+	Source Source
+	Store  *Store
+	Log    *slog.Logger
+
+	mutex    sync.Mutex
+	progress backupapi.Report
+}
+
+// Progress may be called while Save runs.
+func (a *Attempt) Progress() backupapi.Report {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.progress
+}
+
+func (a *Attempt) note(change func(*backupapi.Report)) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	change(&a.progress)
+}
+
+// Save stores each shard and then the manifest.
+func (a *Attempt) Save(ctx context.Context) (backupapi.Report, error) {
+	began := time.Now()
+	m := manifest{Format: manifestFormat, Started: began.UTC(), Cluster: a.Source.Cluster}
+	var err error
+	if m.Shards, err = a.saveShards(ctx); err != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyLimit)
+		defer cancel()
+		for _, s := range m.Shards {
+			_ = a.Store.remove(ctx, a.Store.key(s.File)) // Otherwise it goes with the folder.
+		}
+		return backupapi.Report{}, err
+	}
+	m.Completed = time.Now().UTC()
+	if err := a.Store.writeManifest(ctx, m); err != nil {
+		return backupapi.Report{}, err // The shards stay, as the manifest may have arrived.
+	}
+	a.note(func(r *backupapi.Report) { r.Duration = time.Since(began) })
+	return a.Progress(), nil
+}
+
+// saveShards returns those that it has stored, even with an error.
+func (a *Attempt) saveShards(ctx context.Context) (shards []shard, err error) {
+	groups, err := a.Source.survey(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("the source cannot be backed up now: %w", err)
+	}
+	a.note(func(r *backupapi.Report) { r.Shards = int32(len(groups)) })
+	mark := strings.ToLower(rand.Text()[:8])
+	for i, g := range groups {
+		stored, err := a.saveShard(ctx, g, fmt.Sprintf("shard-%d-%s.rdb", i, mark))
+		if err != nil {
+			return shards, err
+		}
+		shards = append(shards, stored)
+	}
+	if !a.Source.Cluster {
+		return shards, nil
+	}
+	// A key that moved between two snapshots would be in both or in neither.
+	after, err := a.Source.survey(ctx)
+	if err == nil && !sameOwners(groups, after) {
+		err = errors.New("slots have a new owner")
+	}
+	if err != nil {
+		return shards, fmt.Errorf("the Cluster changed during the backup: %w", err)
+	}
+	return shards, nil
+}
+
+func (a *Attempt) saveShard(ctx context.Context, g group, file string) (shard, error) {
+	from := a.Source.choose(ctx, g)
+	a.Log.Info("Storing a shard", "file", file, "server", from.address, "primary", from.info.IsPrimary)
+	t := &transfer{Attempt: a, ctx: ctx, from: from, digest: sha256.New()}
+	defer func() { t.conn.Close() }()
+	// When ctx ends, the read fails. The upload outlives it, so that it can still be aborted.
+	err := a.Store.upload(context.WithoutCancel(ctx), file, t, from.info.Memory)
+	switch {
+	case t.err != nil && !errors.Is(t.err, io.EOF):
+		return shard{}, fmt.Errorf("reading from %s: %w", from.address, t.err)
+	case err != nil:
+		return shard{}, err
+	case t.err == nil: // The library stops at S3's last part without a word.
+		return shard{}, errors.New("the snapshot is over twice the size of the server's memory, and has too many parts")
+	}
+	a.note(func(r *backupapi.Report) {
+		r.ShardsDone, r.Keys, r.Engine = r.ShardsDone+1, r.Keys+t.info.Keys, t.info.Engine.String()
+	})
+	return shard{
+		File: file, Bytes: t.bytes, SHA256: hex.EncodeToString(t.digest.Sum(nil)),
+		Engine: t.info.Engine, Keys: t.info.Databases, Slots: g.slots,
+	}, nil
+}
+
+// transfer asks for the snapshot at its first read, so that a store which refuses us costs the server no fork.
+type transfer struct {
+	*Attempt
+	ctx  context.Context
+	from server
+
+	conn     *redis.Conn
+	snapshot *snapshot
+	info     redis.Info
+	digest   hash.Hash
+	bytes    int64
+	// err is what ended the reading: io.EOF if all went well.
+	err error
+}
+
+func (t *transfer) Read(into []byte) (n int, err error) {
+	if t.conn == nil && t.err == nil {
+		if err := t.begin(); err != nil {
+			t.err = errors.New("asking for a snapshot: " + err.Error()) // It may be an EOF, and is not the end.
+		}
+	}
+	if t.err == nil {
+		n, t.err = t.snapshot.Read(into)
+	}
+	t.digest.Write(into[:n])
+	t.bytes += int64(n)
+	t.note(func(r *backupapi.Report) { r.Bytes += int64(n) })
+	return n, t.err
+}
+
+func (t *transfer) begin() (err error) {
+	ctx, cancel := context.WithTimeout(t.ctx, answerLimit)
+	defer cancel()
+	login := redis.Dialer{User: agentapi.ReplicationUser, Password: t.Source.Credentials.Replication, TLS: t.Source.ClientTLS}
+	if t.conn, err = login.Dial(ctx, t.from.address); err != nil {
+		return err
+	}
+	if err := t.conn.Ping(ctx); err != nil {
+		return err
+	}
+	socket := t.conn.Stream()
+	context.AfterFunc(t.ctx, func() { _ = socket.Close() })
+	if t.snapshot, err = requestSnapshot(socket, t.from.info.Engine); err != nil {
+		return err
+	}
+	if t.info, err = t.Source.observer().Info(t.ctx, t.from.address); err == nil && t.info.RunID != t.from.info.RunID {
+		return errors.New("the server has restarted")
+	}
+	return err
+}

@@ -1,0 +1,100 @@
+package backup
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis-operator/redis-operator/internal/engine"
+)
+
+const (
+	// silenceLimit is generous: a server that is still preparing a snapshot sends a newline every second.
+	silenceLimit = 2 * time.Minute
+	markLength   = 40
+)
+
+// snapshot reads the RDB that a server sends to a replica. It returns io.EOF only at its true end.
+type snapshot struct {
+	socket net.Conn
+	stream *bufio.Reader
+	// mark ends a snapshot that is sent as it is made. Otherwise left is how many bytes are to come.
+	mark []byte
+	left int64
+}
+
+// requestSnapshot returns once the snapshot has been taken. The socket must be logged in.
+func requestSnapshot(socket net.Conn, release engine.Engine) (*snapshot, error) {
+	s := &snapshot{socket: socket, stream: bufio.NewReaderSize(socket, 256<<10)}
+	commands := []string{"REPLCONF capa eof", "REPLCONF rdb-only 1"}
+	if release.Flavor == engine.Valkey && release.AtLeast(8, 0) {
+		// Otherwise it writes an old format, and fails on what that cannot hold.
+		commands = append(commands, fmt.Sprintf("REPLCONF version %d.%d.0", release.Major, release.Minor))
+	}
+	var reply string
+	for _, command := range append(commands, "SYNC") {
+		var err error
+		if reply, err = s.call(command); err != nil {
+			return nil, fmt.Errorf("%s: %w", command, err)
+		}
+	}
+	if mark, ok := strings.CutPrefix(reply, "$EOF:"); ok && len(mark) == markLength {
+		s.mark = []byte(mark)
+	} else if s.left, _ = strconv.ParseInt(strings.TrimPrefix(reply, "$"), 10, 64); s.left <= 0 {
+		return nil, fmt.Errorf("SYNC: unexpected answer %q", reply)
+	}
+	return s, nil
+}
+
+func (s *snapshot) call(command string) (reply string, err error) {
+	s.extendDeadline()
+	_, err = io.WriteString(s.socket, command+"\r\n")
+	for err == nil && reply == "" {
+		s.extendDeadline()
+		reply, err = s.stream.ReadString('\n')
+		reply = strings.TrimSpace(reply)
+	}
+	if refusal, refused := strings.CutPrefix(reply, "-"); refused {
+		return "", errors.New(refusal)
+	}
+	return reply, err
+}
+
+func (s *snapshot) extendDeadline() { _ = s.socket.SetDeadline(time.Now().Add(silenceLimit)) }
+
+func (s *snapshot) Read(into []byte) (n int, err error) {
+	s.extendDeadline()
+	if s.mark != nil {
+		n, err = s.readToMark(into)
+	} else if s.left > 0 {
+		n, err = s.stream.Read(into[:min(int64(len(into)), s.left)])
+		s.left -= int64(n)
+	}
+	switch {
+	case err != nil: // Not wrapped: the uploader takes any kind of EOF for the end.
+		return n, errors.New("the snapshot broke off: " + err.Error())
+	case n == 0 && len(into) > 0:
+		return 0, io.EOF
+	}
+	return n, nil
+}
+
+// readToMark holds back the bytes that may be the start of the mark. It cannot wait for the socket to close, as 6.2
+// keeps it open.
+func (s *snapshot) readToMark(into []byte) (int, error) {
+	if _, err := s.stream.Peek(markLength); err != nil {
+		return 0, err
+	}
+	window, _ := s.stream.Peek(min(s.stream.Buffered(), len(into)+markLength-1))
+	end := bytes.Index(window, s.mark)
+	if end < 0 {
+		end = len(window) - markLength + 1
+	}
+	return s.stream.Discard(copy(into, window[:end]))
+}

@@ -1,0 +1,112 @@
+// Package backupapi is the contract between the operator and the backup program: what a container is told, and what it
+// reports. It keeps the S3 library out of the operator.
+package backupapi
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/redis"
+)
+
+// The program's commands.
+const (
+	Save    = "save"
+	Restore = "restore"
+	Delete  = "delete"
+)
+
+// The variables that the program reads. EnvRequest holds a Request as JSON.
+const (
+	EnvRequest   = "REDIS_BACKUP_REQUEST"
+	EnvCA        = "REDIS_BACKUP_CA"
+	EnvAccessKey = "AWS_ACCESS_KEY_ID"
+	EnvSecretKey = "AWS_SECRET_ACCESS_KEY"
+)
+
+const (
+	// ProgressPort is where a running backup answers with its Report so far.
+	ProgressPort = 9380
+	// ExitHopeless is the exit code of a failure that another attempt would meet too.
+	ExitHopeless = 3
+)
+
+// Request is what a container is to work on.
+type Request struct {
+	Store Store `json:"store"`
+	// Source belongs to Save, and Target to Restore.
+	Source Source `json:"source,omitzero"`
+	Target Target `json:"target,omitzero"`
+}
+
+// Store is a folder in an S3-compatible store.
+type Store struct {
+	Endpoint string `json:"endpoint,omitempty"`
+	Region   string `json:"region,omitempty"`
+	Bucket   string `json:"bucket"`
+	Folder   string `json:"folder,omitempty"`
+	// Secret names where the keys come from. If it is empty, the pod's identity is used.
+	Secret string `json:"secret,omitempty"`
+}
+
+func (s Store) String() string { return "s3://" + s.Bucket + "/" + s.Folder }
+
+// Source is the instance to back up.
+type Source struct {
+	// Services resolve to all of its servers.
+	Services []string           `json:"services"`
+	Port     int                `json:"port"`
+	Cluster  bool               `json:"cluster,omitempty"`
+	TLS      *agentapi.TLSFiles `json:"tls,omitempty"`
+}
+
+// Target is the instance to restore into.
+type Target struct {
+	// UID tells a volume that this instance has restored from one that an earlier namesake left.
+	UID     string `json:"uid"`
+	Cluster bool   `json:"cluster,omitempty"`
+	// NodeDir holds nodes.conf, if the data directory does not.
+	NodeDir string `json:"nodeDir,omitempty"`
+}
+
+// Report is the termination message of a container that succeeded. That of one that failed is plain text.
+type Report struct {
+	Shards     int32         `json:"shards,omitempty"`
+	ShardsDone int32         `json:"shardsDone,omitempty"`
+	Bytes      int64         `json:"bytes,omitempty"`
+	Keys       int64         `json:"keys,omitempty"`
+	Engine     string        `json:"engine,omitempty"`
+	Duration   time.Duration `json:"duration,omitempty"`
+
+	// RestoredFrom names the backup whose data is on the volume. Skipped means the volume held other data, and was
+	// left alone. A pod that has no shard to restore reports neither.
+	RestoredFrom string `json:"restoredFrom,omitempty"`
+	Skipped      bool   `json:"skipped,omitempty"`
+}
+
+// ParseReport reads a termination message.
+func ParseReport(message string) (report Report, err error) {
+	err = json.Unmarshal([]byte(message), &report)
+	return report, err
+}
+
+var httpClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 500 * time.Millisecond}
+
+// Progress asks the backup that runs at host how far it has come.
+func Progress(ctx context.Context, host string) (report Report, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+redis.Address{Host: host, Port: ProgressPort}.String(), nil)
+	if err != nil {
+		return report, err
+	}
+	response, err := httpClient.Do(request)
+	if err != nil {
+		return report, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	err = json.NewDecoder(io.LimitReader(response.Body, 4096)).Decode(&report)
+	return report, err
+}

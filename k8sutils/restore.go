@@ -1,0 +1,43 @@
+package k8sutils
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/backupapi"
+)
+
+// AnnotationRestore fingerprints the backup that a pod was made to restore.
+const AnnotationRestore = "redis.opstreelabs.in/restore"
+
+// Restores reports whether the set's pods are to start from a backup.
+func (s PodSet) Restores() bool {
+	return s.Owner.Common().Restore.Pending() && !s.IsSentinel() && s.Role != RoleFollower
+}
+
+// AddRestore puts the restore into a finished template. It is thus not part of the revision, and taking it out again
+// restarts no pod.
+func (s PodSet) AddRestore(template *corev1.PodTemplateSpec, from v1beta2.S3Location) {
+	target := backupapi.Target{UID: string(s.Owner.GetUID()), Cluster: s.IsCluster(), NodeDir: s.agentPod().NodeDir}
+	container := s.backupContainer(backupapi.Restore, backupapi.Request{Target: target}, from)
+	container.Name, container.VolumeMounts = v1beta2.ContainerRestore, s.dataMounts()
+	container.Resources, container.SecurityContext = s.resources(), s.serverSecurityContext()
+	container.Env = append(container.Env, fieldEnv(agentapi.EnvPodName, "metadata.name"))
+	container.Env = withEnv(container.Env, slices.DeleteFunc(slices.Clone(s.Env), func(variable corev1.EnvVar) bool {
+		return variable.Name != "DATA_DIR" && variable.Name != "NODE_CONF_DIR"
+	}))
+	// Before the user's init container, whose files would count as data.
+	template.Spec.InitContainers = slices.Insert(template.Spec.InitContainers, 1, container)
+	template.Annotations[AnnotationRestore] = agentapi.Hash(mustJSON(from))
+}
+
+// leadersOf returns how many leaders a Cluster needs: during a restore, one for each of the backup's shards.
+func leadersOf(r *v1beta2.RedisCluster) int32 {
+	if restore := r.Status.Restore; restore.Pending() {
+		return max(r.Spec.Leaders(), restore.Shards)
+	}
+	return r.Spec.Leaders()
+}
