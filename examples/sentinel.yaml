@@ -11,5 +11,3 @@ spec:
     redisSecret: {name: redis-password, key: password}
   redisSentinelConfig:
     redisReplicationName: store
-    redisReplicationPassword:
-      secretKeyRef: {name: redis-password, key: password}

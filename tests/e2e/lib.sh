@@ -96,3 +96,10 @@ diagnose() {
   k logs --selector redis_setup_type --all-containers --prefix --ignore-errors --tail 20
   operator_log | grep -F "$NAMESPACE" | tail -n 40
 }
+
+# cluster_agrees CLUSTER: redis-cli's own check passes.
+cluster_agrees() { eventually '.*All 16384 slots covered.*' cli "$1-leader-0" --cluster check "127.0.0.1:${PORT:-6379}"; }
+
+# spread_keys POD COUNT writes keys to every shard, and count_keys POD COUNT prints how many of them are there.
+spread_keys() { seq "$2" | sed 's/.*/set key& value/' | k exec -i --quiet "$1" -- "${CLI:-redis-cli}" -c -p "${PORT:-6379}" >/dev/null; }
+count_keys() { seq "$2" | sed 's/.*/get key&/' | k exec -i --quiet "$1" -- "${CLI:-redis-cli}" -c -p "${PORT:-6379}" | grep -cx value; }
