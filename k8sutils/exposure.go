@@ -28,7 +28,7 @@ func (s PodSet) Unexposed(settings agentapi.Settings) bool {
 func (s PodSet) Guarded(settings agentapi.Settings) bool {
 	for _, user := range settings.Users {
 		if user.Name == redisconf.DefaultUser {
-			return !slices.Contains(user.Rules, "nopass") || slices.Contains(user.Rules, "off")
+			return !user.Open()
 		}
 	}
 	return len(settings.Password) > 0 || s.passwordFromEnv()

@@ -21,6 +21,22 @@ type User struct {
 	Origin string `json:"origin,omitempty"`
 }
 
+// Open reports whether anyone can log in as the user. Rules apply from left to right, in any letter case.
+func (u User) Open() bool {
+	var on, noPassword bool
+	for _, rule := range u.Rules {
+		switch rule = strings.ToLower(rule); {
+		case rule == "on" || rule == "off":
+			on = rule == "on"
+		case rule == "reset":
+			on, noPassword = false, false
+		case rule == "nopass" || rule == "resetpass" || strings.HasPrefix(rule, "#"):
+			noPassword = rule == "nopass"
+		}
+	}
+	return on && noPassword
+}
+
 // ACL is the content of an ACL file.
 type ACL []User
 
@@ -56,6 +72,8 @@ func (a *ACL) declare(origin string, words []string) error {
 	for i, rule := range rules {
 		if password, ok := strings.CutPrefix(rule, ">"); ok {
 			rules[i] = PasswordRule([]byte(password))
+		} else if password, ok := strings.CutPrefix(rule, "<"); ok {
+			rules[i] = "!" + PasswordRule([]byte(password))[1:]
 		}
 	}
 	if strings.ContainsAny(words[0]+strings.Join(rules, ""), "\r\n\x00") {
@@ -68,6 +86,11 @@ func (a *ACL) declare(origin string, words []string) error {
 // Has reports whether the ACL declares this user.
 func (a ACL) Has(name string) bool {
 	return slices.ContainsFunc(a, func(user User) bool { return user.Name == name })
+}
+
+// Overlay returns the users of both, with those of over in place of their namesakes.
+func (a ACL) Overlay(over ACL) ACL {
+	return append(slices.DeleteFunc(slices.Clone(a), func(user User) bool { return over.Has(user.Name) }), over...)
 }
 
 // PasswordRule returns the rule that lets a user log in with password. It is a hash, so any bytes will do.

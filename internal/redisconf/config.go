@@ -32,6 +32,11 @@ func (c Config) Without(names ...string) Config {
 	return slices.DeleteFunc(slices.Clone(c), func(d Directive) bool { return slices.Contains(names, d.Name) })
 }
 
+// Only returns the directives with this name.
+func (c Config) Only(name string) Config {
+	return slices.DeleteFunc(slices.Clone(c), func(d Directive) bool { return d.Name != name })
+}
+
 // Overlay returns c followed by over, so that over wins.
 func (c Config) Overlay(over Config) Config {
 	if over.Has("save") { // The one setting whose lines add up where users expect them to replace.

@@ -2,6 +2,7 @@ package redisconf
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -34,6 +35,8 @@ var reserved = map[string]string{
 	"cluster-port":                    "Services and the other nodes depend on the port",
 	"cluster-announce-ip":             "the operator tells nodes where to find each other",
 	"cluster-allow-replica-migration": "the operator places the replicas",
+	"replica-announce-ip":             "the operator tells servers where to find each other",
+	"replica-announce-port":           "the operator tells servers where to find each other",
 }
 
 // superseded holds directives that say how servers log in to each other, which they do as internal users.
@@ -45,6 +48,10 @@ var managementCommands = setOf("acl", "auth", "client", "cluster", "config", "ex
 	"psync", "publish", "pubsub", "replconf", "replicaof", "sentinel", "shutdown", "slaveof", "subscribe")
 
 var groupOptions = setOf("down-after-milliseconds", "failover-timeout", "parallel-syncs", "master-reboot-down-after-period")
+
+func isEveryAddress(address string) bool {
+	return slices.Contains([]string{"*", "0.0.0.0", "::*", "::"}, strings.TrimPrefix(address, "-"))
+}
 
 // Sort checks a user's config and sorts it. A reserved directive is accepted only if it repeats the value in fixed.
 func Sort(config Config, fixed map[string]string) (Custom, error) {
@@ -76,6 +83,8 @@ func (c *Custom) take(d Directive, fixed map[string]string) error {
 	case superseded[d.Name] || superseded[d.Name+" "+first]:
 	case d.Name == "rename-command" && managementCommands[first]:
 		return fmt.Errorf("%s: %s cannot be renamed, as failover depends on it; deny it in spec.acl instead", d.Origin, first)
+	case d.Name == "bind" && !slices.ContainsFunc(d.Args, isEveryAddress):
+		return fmt.Errorf("%s: bind must include 0.0.0.0 or *, as the address of a pod is not known beforehand", d.Origin)
 	case d.Name == "requirepass" && len(d.Args) > 1:
 		return fmt.Errorf("%s: a password with spaces needs quotes", d.Origin)
 	case d.Name == "requirepass":

@@ -172,6 +172,7 @@ func TestSortRefuses(t *testing.T) {
 		"hz 5\nSlaveOf host 1":                "my.conf line 2: replicaof cannot be set",
 		"port 6380":                           "port cannot be set",
 		"include other.conf":                  "include cannot be set",
+		"bind 127.0.0.1 -::1":                 "bind must include",
 		"maxmemory":                           "has no value",
 		"rename-command CONFIG hunter2":       "config cannot be renamed",
 		"requirepass hunter2 more":            "needs quotes",
@@ -182,6 +183,19 @@ func TestSortRefuses(t *testing.T) {
 		_, err := redisconf.Sort(parse(t, text), fixed)
 		refused(t, text, err, want)
 	}
+}
+
+func TestOpenAgreesWithServers(t *testing.T) {
+	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
+		server := redistest.Start(t, build, "")
+		for _, rules := range []string{"on nopass", "ON NoPass", "nopass", "on", "off nopass on", "on nopass off", "on >a nopass", "on nopass >a", "on nopass resetpass", "on nopass reset on", "on >a >b <a"} {
+			acl, err := redisconf.ParseACL("my.acl", "user app "+rules)
+			redistest.Must(t, err)
+			redistest.Must(t, redistest.Dial(t, server.Address, redis.Dialer{}).Grant(t.Context(), "app", slices.Concat([]string{"reset"}, acl[0].Rules, []string{"+ping"})...))
+			err = redistest.Dial(t, server.Address, redis.Dialer{User: "app", Password: "guess"}).Ping(t.Context())
+			equal(t, rules, fmt.Sprint(acl[0].Open()), fmt.Sprint(err == nil))
+		}
+	})
 }
 
 func TestParseACLRefuses(t *testing.T) {
