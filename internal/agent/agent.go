@@ -42,6 +42,8 @@ type agent struct {
 	server   atomic.Pointer[process]
 	// startedWith is the user's config when the server started, and running the whole config as it is now.
 	startedWith, running atomic.Pointer[redisconf.Config]
+	// users are those that the server has been given.
+	users redisconf.ACL
 
 	// roleChange is held during a handover, a change of settings or rights, and from the start of a stop.
 	roleChange sync.Mutex

@@ -44,6 +44,7 @@ type group struct {
 	settings agentapi.Settings
 	// operator and user are logins.
 	operator, user redis.Dialer
+	tls            *agentapi.TLSFiles
 
 	mutex   sync.Mutex
 	members []string
@@ -150,7 +151,7 @@ func (g *group) pod(mode agentapi.Mode, name string) *pod {
 		client: redistest.Client(g.t, address, g.user),
 	}
 	p.options = agent.Options{
-		Pod:  agentapi.Pod{Mode: mode, Port: address.Port, Durable: g.settings.Config != inMemory, GraceSeconds: 40},
+		Pod:  agentapi.Pod{Mode: mode, Port: address.Port, Durable: g.settings.Config != inMemory, GraceSeconds: 40, TLS: g.tls},
 		Name: name, IP: address.Host, Bind: address.Host, Path: string(g.build),
 		SettingsDir: redistest.Dir(g.t), ConfigDir: redistest.Dir(g.t), DataDir: redistest.Dir(g.t),
 		LookupHost: g.lookupHost, Output: p.log,

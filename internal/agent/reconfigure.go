@@ -2,14 +2,13 @@ package agent
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/redis"
-	"github.com/redis-operator/redis-operator/internal/redisconf"
 )
 
 // applySettings changes what the running server lets be changed, and publishes what needs a restart.
@@ -19,25 +18,37 @@ func (a *agent) applySettings(ctx context.Context, m mounted) error {
 	if err != nil {
 		return err
 	}
-	working := previous.Input()
-	values, err := a.vet(ctx, next, &working)
-	if err != nil {
-		return err
+	renewed := m.certificate() != previous.mounted.certificate()
+	if renewed {
+		if err := redis.CheckOwnCertificate(next.tls); err != nil {
+			return fmt.Errorf("keeping the old certificate: %w", err)
+		}
 	}
-	// A handover or a stop depends on its connections and on the rights that it has withdrawn. The next poll retries.
+	var values map[string]string
+	// A new password needs no trial.
+	if renewed || len(a.running.Load().Differences(a.config(next))) > 0 || next.fileError != nil ||
+		next.ownUsers().String() != previous.ownUsers().String() {
+		values, err = a.vet(ctx, next, func() bool {
+			next.fileUsers, next.fileError = previous.fileUsers, nil
+			return next.use(previous.Input()) == nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	// A handover or a stop depends on its connections and on the rights that it has withdrawn.
 	if !a.roleChange.TryLock() {
-		return nil
+		return errRoleChanging
 	}
 	defer a.roleChange.Unlock()
 	if a.board.read().Stopping {
-		return nil
-	}
-	if err := a.reloadUsers(ctx, previous, next); err != nil {
-		return err
+		return errRoleChanging
 	}
 	var restartFor []string
-	renewed := next.mounted.certificate() != previous.mounted.certificate()
 	err = a.withServer(ctx, func(ctx context.Context, conn *redis.Conn) error {
+		if err := a.updateUsers(ctx, conn, next); err != nil {
+			return err
+		}
 		if a.isSentinel() {
 			restartFor = a.startedWith.Load().Differences(next.custom)
 			return applySentinelSettings(ctx, conn, previous, next)
@@ -61,51 +72,43 @@ func (a *agent) applySettings(ctx context.Context, m mounted) error {
 	return nil
 }
 
-func (a *agent) reloadUsers(ctx context.Context, previous, next *settings) error {
-	if a.acl(next).String() == a.acl(previous).String() {
-		return nil
-	}
-	if err := a.writeACL(next); err != nil {
-		return err
-	}
-	return a.withServer(ctx, func(ctx context.Context, conn *redis.Conn) error {
-		if err := conn.LoadACL(ctx); redis.IsReply(err) {
-			return errors.Join(err, a.writeACL(previous))
-		}
-		return nil // Some releases close the connection that asked.
-	})
-}
-
 // bootGuards are settings that a parked server keeps until it has a role.
 var bootGuards = []string{"replica-priority", "replica-serve-stale-data"}
 
-// reconfigure gives each changed setting the value that a new server would have, and reads it back. It returns the
-// names of those that cannot be set so.
-func (a *agent) reconfigure(ctx context.Context, conn *redis.Conn, next *settings, values map[string]string) (restartFor []string, err error) {
-	running, wanted := *a.running.Load(), a.config(next)
-	for _, name := range running.Differences(wanted) {
-		value, settable := values[name]
-		if settable && !a.enlisted.Load() && slices.Contains(bootGuards, name) {
-			continue
-		}
-		if settable {
-			var now string
-			if err = conn.Set(ctx, name, value); err == nil {
-				now, err = conn.Get(ctx, name)
+// reconfigure gives each changed setting the value that a new server would have. It returns the names of those that
+// cannot be set so.
+func (a *agent) reconfigure(ctx context.Context, conn *redis.Conn, next *settings, values map[string]string) ([]string, error) {
+	wanted := a.config(next)
+	pending := a.running.Load().Differences(wanted)
+	for range 2 { // One setting may be refused until another has changed.
+		var left []string
+		for _, name := range pending {
+			value, done := values[name]
+			if done && (a.enlisted.Load() || !slices.Contains(bootGuards, name)) {
+				var err error
+				if done, err = setAndReadBack(ctx, conn, name, value); err != nil {
+					return nil, err
+				}
 			}
-			if err != nil && !redis.IsReply(err) {
-				return nil, err
+			if done {
+				a.running.Store(new(slices.Concat(a.running.Load().Without(name), wanted.Only(name))))
+			} else {
+				left = append(left, name)
 			}
-			settable = err == nil && now == value
 		}
-		if !settable {
-			restartFor = append(restartFor, name)
-		}
+		pending = left
 	}
-	kept := slices.DeleteFunc(slices.Clone(running), func(d redisconf.Directive) bool { return !slices.Contains(restartFor, d.Name) })
-	applied := slices.Concat(wanted.Without(restartFor...), kept)
-	a.running.Store(&applied)
-	return restartFor, nil
+	return pending, nil
+}
+
+// setAndReadBack reports whether the server has the value now. It may have had it anyway, which saves a restart.
+func setAndReadBack(ctx context.Context, conn *redis.Conn, name, value string) (bool, error) {
+	refusal := conn.Set(ctx, name, value)
+	if refusal != nil && (!redis.IsReply(refusal) || !strings.Contains(refusal.Error(), ": ERR ")) { // Such as BUSY.
+		return false, refusal
+	}
+	now, err := conn.Get(ctx, name)
+	return now == value, err
 }
 
 // sentinelStagger keeps the Sentinels of a set from starting again at the same moment.

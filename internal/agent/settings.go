@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -50,9 +51,10 @@ func (a *agent) readMounted() (m mounted, err error) {
 type settings struct {
 	agentapi.Settings
 	mounted mounted
-	// custom is Config, and fileUsers are the users of the ACL volume.
+	// custom is Config. fileUsers are the users of the ACL volume, unless fileError says why it cannot be read.
 	custom    redisconf.Config
 	fileUsers redisconf.ACL
+	fileError error
 	// tls is for calls to other pods, and nil without TLS.
 	tls *tls.Config
 	// refusal says why the user's newest input is not the one here.
@@ -71,9 +73,7 @@ func (a *agent) parseSettings(m mounted) (s *settings, err error) {
 	if a.Pod.PasswordFromEnv {
 		s.Password, s.Retiring = bytes.TrimSpace([]byte(a.EnvPassword)), nil
 	}
-	if s.fileUsers, err = redisconf.ParseACL(a.Pod.ACLFile, string(m.users)); err != nil {
-		return nil, err
-	}
+	s.fileUsers, s.fileError = redisconf.ParseACL(a.Pod.ACLFile, string(m.users))
 	if a.Pod.TLS != nil {
 		if s.tls, err = redis.ClientTLS(m.cert, m.key, m.ca); err != nil {
 			return nil, fmt.Errorf("reading the TLS files: %w", err)
@@ -103,8 +103,8 @@ func (a *agent) loadSettings(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(next.Origins)+len(next.Users)+len(next.fileUsers) > 0 { // Our own lines need no trial.
-		_, err = a.vet(ctx, next, next.Proven)
+	if len(next.Origins)+len(next.Users)+len(m.users) > 0 { // Our own lines need no trial.
+		_, err = a.vet(ctx, next, func() bool { return next.Proven != nil && next.use(*next.Proven) == nil })
 	}
 	a.adopt(next)
 	return err
@@ -123,17 +123,22 @@ const settingsPoll = 500 * time.Millisecond
 
 // followSettings brings changes of the mounted files to the running server.
 func (a *agent) followSettings(ctx context.Context) {
+	// tried is what the server may hold a part of, if failure is not nil.
+	tried := a.settings.Load().mounted
+	var failure error
 	every(ctx, settingsPoll, func() {
-		current := a.settings.Load()
 		m, err := a.readMounted()
-		if err == nil && !m.equal(current.mounted) && a.board.read().State == agentapi.Up {
-			if err = a.applySettings(ctx, m); err == nil {
-				return
-			}
+		_, hopeless := errors.AsType[refusedError](failure)
+		if v := a.board.read(); err == nil && v.State == agentapi.Up && !v.Stopping && (!m.equal(tried) || failure != nil && !hopeless) {
+			tried, failure = m, a.applySettings(ctx, m)
+		}
+		// Waiting is no fault of the settings.
+		if !errors.Is(failure, errRoleChanging) && !redis.IsTimeout(failure) && ctx.Err() == nil {
+			err = cmp.Or(err, failure)
 		}
 		a.board.update(func(v *view) {
-			if v.SettingsError = current.refusal; err != nil {
-				v.SettingsError = err.Error()
+			if v.SettingsError = a.settings.Load().refusal; err != nil {
+				v.SettingsError = redis.Cause(err)
 			}
 		})
 	})

@@ -14,7 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"golang.org/x/sys/unix"
+
 	"github.com/redis-operator/redis-operator/internal/redisconf"
 )
 
@@ -26,18 +27,15 @@ type refusedError string
 
 func (e refusedError) Error() string { return string(e) }
 
-// vet tries the user's input in next, and puts fallback in its place if the server refuses it. It returns the values
+// vet tries the user's input in next, and if the server refuses it, what fallBack puts in its place. It returns the values
 // that a new server has for the settings that differ from the running one's.
-func (a *agent) vet(ctx context.Context, next *settings, fallback *agentapi.Input) (map[string]string, error) {
+func (a *agent) vet(ctx context.Context, next *settings, fallBack func() bool) (map[string]string, error) {
 	values, err := a.trial(ctx, next)
 	refusal, refused := errors.AsType[refusedError](err)
 	if !refused {
 		return values, err
 	}
-	if next.refusal = string(refusal); fallback == nil {
-		return nil, err
-	}
-	if err := next.use(*fallback); err != nil {
+	if next.refusal = string(refusal); !fallBack() {
 		return nil, err
 	}
 	return a.trial(ctx, next)
@@ -46,6 +44,9 @@ func (a *agent) vet(ctx context.Context, next *settings, fallback *agentapi.Inpu
 // trial starts a server that has no port and no data. Only the server knows which directives its release and modules
 // take, what their defaults are, and how CONFIG SET spells their values.
 func (a *agent) trial(ctx context.Context, s *settings) (values map[string]string, err error) {
+	if err := a.checkFiles(s); err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp(a.ConfigDir, "trial")
 	if err != nil {
 		return nil, err
@@ -93,6 +94,30 @@ func (a *agent) trial(ctx context.Context, s *settings) (values map[string]strin
 	return nil, objection(output.String(), config, users)
 }
 
+// checkFiles covers what a trial cannot: an ACL file that was not read, and the paths that the trial replaces.
+func (a *agent) checkFiles(s *settings) error {
+	if s.fileError != nil {
+		return refusedError(s.fileError.Error())
+	}
+	for _, d := range s.custom {
+		if len(d.Args) != 1 || d.Name != "unixsocket" && (d.Name != "logfile" || d.Args[0] == "") {
+			continue
+		}
+		path := d.Args[0]
+		if !filepath.IsAbs(path) && d.Name == "unixsocket" {
+			return refuse(d, "the path must be absolute")
+		} else if !filepath.IsAbs(path) {
+			path = filepath.Join(a.DataDir, path)
+		}
+		if unix.Access(path, unix.W_OK) != nil {
+			if err := unix.Access(filepath.Dir(path), unix.W_OK); err != nil {
+				return refuse(d, "cannot write to its folder: "+err.Error())
+			}
+		}
+	}
+	return nil
+}
+
 func (a *agent) askTrial(ctx context.Context, socket string, names []string) (map[string]string, error) {
 	conn, err := a.local.DialSocket(ctx, socket)
 	if err != nil {
@@ -109,7 +134,7 @@ var (
 	// Redis 8 takes an unknown directive for a module's, and so names it later and without its line.
 	badLinePattern       = regexp.MustCompile(`at line (\d+)\n>>> '.*'\n(.+)`)
 	unknownNamePattern   = regexp.MustCompile(`(?i)(?:>>> '|unused module configuration: )([\w.-]+)`)
-	badUserPattern       = regexp.MustCompile(`users\.acl:(\d+):? ([^.\n]+)`)
+	badUserPattern       = regexp.MustCompile(`users\.acl:(\d+):? (?:Error in applying operation '.*?': )?([^.\n]+)`)
 	logLinePrefixPattern = regexp.MustCompile(`(?m)^\d+:\w .*? [#*.-] `)
 )
 

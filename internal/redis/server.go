@@ -82,8 +82,10 @@ func (c *Conn) DisconnectClients(ctx context.Context) error {
 	return c.do(ctx, "CLIENT", "KILL", "TYPE", "normal")
 }
 
-// LoadACL makes the server read its ACL file again.
-func (c *Conn) LoadACL(ctx context.Context) error { return c.do(ctx, "ACL", "LOAD") }
+// DeleteUser removes a user and closes its connections.
+func (c *Conn) DeleteUser(ctx context.Context, user string) error {
+	return c.do(ctx, "ACL", "DELUSER", user)
+}
 
 // Grant adds rules to a user.
 func (c *Conn) Grant(ctx context.Context, user string, rules ...string) error {

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // ClientTLS returns the settings for connecting to servers that use this key pair. It checks the chain against ca, or
@@ -27,6 +28,19 @@ func ClientTLS(cert, key, ca []byte) (*tls.Config, error) {
 		return err
 	}
 	return config, nil
+}
+
+// CheckOwnCertificate returns why the peers of a server would refuse the key pair in a config from ClientTLS.
+func CheckOwnCertificate(config *tls.Config) error {
+	chain, err := x509.ParseCertificates(slices.Concat(config.Certificates[0].Certificate...))
+	if err != nil {
+		return err
+	}
+	err = config.VerifyConnection(tls.ConnectionState{PeerCertificates: chain})
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
+		return errors.New("the certificate or its CA has expired or is not yet valid") // Its own text has the present time.
+	}
+	return err
 }
 
 // NamedTLS returns the settings for connecting to a server whose certificate has this name. The key pair may be empty.
