@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -82,6 +83,9 @@ func (w *workload) claimsOf(template string) []*corev1.PersistentVolumeClaim {
 	return claims
 }
 
+// growthRetry is how soon a claim that may not grow is tried again. Storage classes and quotas are not watched.
+const growthRetry = time.Minute
+
 // growClaims brings existing claims to the template's size, and notes what it cannot change.
 func (p *pass) growClaims(ctx context.Context, w *workload) error {
 	for _, template := range w.ClaimTemplates() {
@@ -97,6 +101,7 @@ func (p *pass) growClaims(ctx context.Context, w *workload) error {
 				grown.Spec.Resources.Requests[corev1.ResourceStorage] = *wanted
 				if err := p.client.Patch(ctx, grown, client.MergeFrom(claim)); apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 					omission = fmt.Sprintf("Claims cannot grow to %s: %v.", wanted, err)
+					p.dueIn(growthRetry)
 				} else if err != nil {
 					return err
 				}

@@ -55,6 +55,7 @@ func (p *pass) generatePasswords(ctx context.Context) error {
 		if err := client.IgnoreAlreadyExists(p.client.Create(ctx, secret)); err != nil {
 			return fmt.Errorf("generating Secret %s: %w", ref.Name, err)
 		}
+		p.hinder(waiting(v1beta2.ReasonApplying, "Generating Secret %s", ref.Name))
 		p.dueIn(afterAction)
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,7 +27,10 @@ func (p *pass) awaitSettings(ctx context.Context, servers []*server) error {
 		if status.Settings == "" || s.member.Leaving {
 			continue
 		}
-		current := status.Settings == w.storedHash && status.Certificate == w.certificate
+		// A pod that is due for a restart may mount another TLS Secret.
+		certified := status.Certificate == w.certificate || w.tlsProblem != nil || w.live != nil && k8sutils.Outdated(s.pod, &w.live.Spec.Template)
+		current := status.Settings == w.storedHash && certified
+		w.refused = w.refused || status.SettingsError != ""
 		w.proven = w.proven || current && status.SettingsError == "" && status.State == agentapi.Up
 		// A pod that is due for a restart may refuse what the new image takes.
 		if status.SettingsError != "" && !s.member.Outdated {
@@ -39,9 +41,9 @@ func (p *pass) awaitSettings(ctx context.Context, servers []*server) error {
 		}
 		w.taken = false
 		p.hinder(waiting(v1beta2.ReasonApplying, "Waiting for %s to apply the new settings", s.name))
-		// A server that is loading, or a certificate that is refused, must not cost a write every other second.
+		// A server that is not up, or a certificate that is refused, must not cost a write every other second.
 		interval := refreshInterval
-		if status.State == agentapi.Loading || status.SettingsError != "" && status.Certificate != w.certificate {
+		if status.State != agentapi.Up || status.SettingsError != "" && !certified {
 			interval = whileStalled
 		}
 		p.dueIn(interval)
@@ -61,17 +63,25 @@ func (p *pass) carryOver(w *workload) {
 	if wanted.Proven = stored.Proven; w.proven && (wanted.Config != stored.Config || wanted.Users.String() != stored.Users.String()) {
 		wanted.Proven = new(stored.Input())
 	}
-	wanted.Retiring = slices.DeleteFunc(slices.Clone(stored.Retiring), func(old agentapi.RetiredPassword) bool {
-		return w.taken && !now.Before(old.Until) || len(old.Password) > 0 && bytes.Equal(old.Password, wanted.Password)
-	})
+	deadline, taken := now.Add(w.KubernetesConfig.RedisSecret.Overlap()).UTC(), w.taken || len(w.slots) == 0
+	wanted.Retiring = nil
+	for _, old := range stored.Retiring {
+		if old.Until.After(deadline) { // The overlap has been shortened.
+			old.Until = deadline
+		}
+		over := taken && !now.Before(old.Until)
+		// A server that refuses the ACL with the password in it is still open.
+		if wasOpen := len(old.Password) == 0; wasOpen && (!over || w.refused) || !wasOpen && !over && !bytes.Equal(old.Password, wanted.Password) {
+			wanted.Retiring = append(wanted.Retiring, old)
+		}
+	}
 	switch {
 	case !w.Guarded(*wanted):
 		wanted.Retiring = nil
 	case !w.Guarded(*stored):
 		wanted.Retiring = []agentapi.RetiredPassword{{Until: now.UTC()}}
 	case len(stored.Password) > 0 && !bytes.Equal(stored.Password, wanted.Password):
-		until := now.Add(w.KubernetesConfig.RedisSecret.Overlap()).UTC()
-		wanted.Retiring = append(wanted.Retiring, agentapi.RetiredPassword{Password: stored.Password, Until: until})
+		wanted.Retiring = append(wanted.Retiring, agentapi.RetiredPassword{Password: stored.Password, Until: deadline})
 	}
 	for _, old := range wanted.Retiring {
 		p.dueIn(max(time.Until(old.Until), whileWorking))

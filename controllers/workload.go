@@ -31,7 +31,8 @@ type workload struct {
 	stored     *agentapi.Settings
 	storedHash string
 	// taken means every agent that answered has taken in the stored settings, and proven that a server runs with them.
-	taken, proven bool
+	// refused means that one objects to them.
+	taken, proven, refused bool
 	// tls is nil without TLS. tlsProblem says why it cannot be had.
 	tls         *tls.Config
 	tlsProblem  *hindrance

@@ -5,6 +5,7 @@ package testenv
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -51,11 +52,25 @@ func WithWebhooks(manifestPath string) Option {
 // Start runs an API server until the test ends. That takes seconds, so share one between subtests.
 func Start(t testing.TB, options ...Option) *Env {
 	t.Helper()
+	env, err := New(options...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := env.Stop(); err != nil {
+			t.Errorf("stopping the API server: %v", err)
+		}
+	})
+	return env
+}
+
+// New runs an API server until Stop, for all tests of a package.
+func New(options ...Option) (*Env, error) {
 	ctrl.SetLogger(logr.Discard())
 	scheme := runtime.NewScheme()
 	crds, err := crd.All()
 	if err := errors.Join(err, clientgoscheme.AddToScheme(scheme), v1beta2.AddToScheme(scheme)); err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
 	server := &envtest.Environment{
 		CRDs:                     crds,
@@ -69,19 +84,17 @@ func Start(t testing.TB, options ...Option) *Env {
 	}
 	restConfig, err := server.Start()
 	if err != nil {
-		t.Fatalf("starting kube-apiserver and etcd from KUBEBUILDER_ASSETS: %v", errors.Join(err, server.Stop()))
+		return nil, fmt.Errorf("starting kube-apiserver and etcd from KUBEBUILDER_ASSETS: %w", errors.Join(err, server.Stop()))
 	}
-	t.Cleanup(func() {
-		if err := server.Stop(); err != nil {
-			t.Errorf("stopping the API server: %v", err)
-		}
-	})
 	admin, err := client.NewWithWatch(restConfig, client.Options{Scheme: scheme})
 	if err != nil {
-		t.Fatal(err)
+		return nil, errors.Join(err, server.Stop())
 	}
-	return &Env{Config: restConfig, Scheme: scheme, Client: admin, server: server}
+	return &Env{Config: restConfig, Scheme: scheme, Client: admin, server: server}, nil
 }
+
+// Stop ends the API server.
+func (e *Env) Stop() error { return e.server.Stop() }
 
 // Namespace creates a namespace and returns its name.
 func (e *Env) Namespace(t testing.TB) string {
