@@ -94,7 +94,7 @@ func (w *workload) login() redis.Dialer {
 
 func (s *server) query(ctx context.Context) (err error) {
 	w := s.set
-	if w.tlsProblem != nil {
+	if w.tlsProblem != nil && w.tls == nil {
 		return w.tlsProblem
 	}
 	if s.conn, err = w.login().Dial(ctx, s.address()); err != nil {

@@ -204,6 +204,9 @@ func (p *pass) loadTLS(ctx context.Context, w *workload) error {
 	if w.tls, err = redis.ClientTLS(file(set.TLS.Cert), file(set.TLS.Key), file(set.CAKey())); err != nil {
 		w.tlsProblem = stalled(v1beta2.ReasonInvalidConfig, "The TLS Secret %q is unusable: %v", name, err)
 	}
+	if err != nil || redis.CheckOwnCertificate(w.tls) != nil { // The servers keep their last good one, and still need healing.
+		w.tls, _ = redis.AnonymousTLS(file(set.CAKey()))
+	}
 	return nil
 }
 

@@ -14,6 +14,13 @@ func ClientTLS(cert, key, ca []byte) (*tls.Config, error) {
 	if len(cert) == 0 {
 		return nil, errors.New("the certificate is empty")
 	}
+	return unnamedTLS(cert, key, ca)
+}
+
+// AnonymousTLS is ClientTLS with no key pair, which servers accept unless tls-auth-clients is yes.
+func AnonymousTLS(ca []byte) (*tls.Config, error) { return unnamedTLS(nil, nil, ca) }
+
+func unnamedTLS(cert, key, ca []byte) (*tls.Config, error) {
 	config, err := NamedTLS("", cert, key, ca)
 	if err != nil {
 		return nil, err
