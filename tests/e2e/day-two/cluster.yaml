@@ -1,0 +1,14 @@
+apiVersion: redis.redis.opstreelabs.in/v1beta2
+kind: RedisCluster
+metadata: {name: cache}
+spec:
+  clusterSize: 3
+  persistenceEnabled: true
+  kubernetesConfig:
+    image: redis:8
+    redisSecret: {name: redis-password, rotationOverlap: 1h}
+  TLS: {secret: {secretName: tls}}
+  acl: {secret: {secretName: acl}}
+  storage:
+    keepAfterDelete: false
+    volumeClaimTemplate: {spec: {resources: {requests: {storage: 1Gi}}}}

@@ -1,0 +1,12 @@
+apiVersion: redis.redis.opstreelabs.in/v1beta2
+kind: Redis
+metadata: {name: cache}
+spec:
+  kubernetesConfig:
+    image: redis:8
+    redisSecret: {name: redis-password, rotationOverlap: 1h}
+  TLS: {secret: {secretName: tls}}
+  acl: {secret: {secretName: acl}}
+  storage:
+    keepAfterDelete: false
+    volumeClaimTemplate: {spec: {resources: {requests: {storage: 1Gi}}}}
