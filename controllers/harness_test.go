@@ -115,7 +115,7 @@ func (a *activity) of(key string) []string {
 }
 
 var (
-	passPattern      = regexp.MustCompile(`"msg"="([^"]*)".*"controllerKind"="(Redis\w*)".*?"namespace"="([^"]*)" "name"="([^"]*)"`)
+	passPattern      = regexp.MustCompile(`"msg"="([^"]*)".*"kind"="(Redis\w*)".*?"namespace"="([^"]*)" "name"="([^"]*)"`)
 	namespacePattern = regexp.MustCompile(`/namespaces/([^/]+)/`)
 )
 
