@@ -122,6 +122,27 @@ func (s Slots) Without(other Slots) Slots {
 // Common returns the slots that are in both sets.
 func (s Slots) Common(other Slots) Slots { return s.Without(s.Without(other)) }
 
+// Overlaps reports whether the sets have a slot in common.
+func (s Slots) Overlaps(other Slots) bool {
+	for len(s) > 0 && len(other) > 0 {
+		switch {
+		case s[0].Last < other[0].First:
+			s = s[1:]
+		case other[0].Last < s[0].First:
+			other = other[1:]
+		default:
+			return true
+		}
+	}
+	return false
+}
+
+// Has reports whether the slot is in the set.
+func (s Slots) Has(slot int) bool {
+	i, _ := slices.BinarySearchFunc(s, slot, func(r Range, slot int) int { return r.Last - slot })
+	return i < len(s) && s[i].First <= slot
+}
+
 // Within reports whether other has all of these slots.
 func (s Slots) Within(other Slots) bool { return len(s.Without(other)) == 0 }
 

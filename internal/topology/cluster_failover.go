@@ -24,21 +24,25 @@ func better(a, b history.Copy) bool {
 	}
 }
 
-// heirs returns the replicas of a node that could take over, best first.
-func (s *survey) heirs(id string) []*node {
-	heirs := filter(s.nodes, func(n *node) bool { return n.up() && n.Self.PrimaryID == id && !n.Leaving && !n.Copy.Blank() })
-	slices.SortStableFunc(heirs, func(a, b *node) int { return compareBool(better(b.Copy, a.Copy), better(a.Copy, b.Copy)) })
-	return heirs
+// heirOf returns the best of the replicas that could take over from a node, or nil.
+func (s *survey) heirOf(id string) (heir *node) {
+	for _, n := range s.followers[id] {
+		switch {
+		case n.Leaving || n.Copy.Blank():
+		case heir == nil || better(n.Copy, heir.Copy):
+			heir = n
+		// One that has not synced since it was moved here still holds the data of another shard.
+		case !better(heir.Copy, n.Copy) && n.Promotable && !heir.Promotable:
+			heir = n
+		}
+	}
+	return heir
 }
 
 // replaceLostOwners gets every slot served again, by the best copy of it.
 func (s *survey) replaceLostOwners(plan *Plan) {
 	for _, lost := range s.lost {
-		var heir *node
-		if heirs := s.heirs(lost.ID); len(heirs) > 0 {
-			heir = heirs[0]
-		}
-		forced := s.byName[s.Force]
+		heir, forced := s.heirOf(lost.ID), s.byName[s.Force]
 		switch {
 		case forced != nil && forced.up() && forced.Self.PrimaryID == lost.ID:
 			s.promote(plan, forced, "it was forced")
@@ -98,7 +102,7 @@ func (s *survey) replaceStopped(plan *Plan, lost *lostOwner, heir *node) {
 	case held && s.overtaken(owner):
 		plan.do(SetAside, owner.Name)
 	case heir != nil && heir.Promotable && !slices.ContainsFunc(awaited, Member.mayBeWriting) &&
-		(!held || !better(owner.Copy, heir.Copy) || heir.Copy.Offset >= owner.Copy.Offset):
+		(!held || !better(owner.Copy, heir.Copy) || caughtUp(heir.Copy, owner.Copy)):
 		s.promote(plan, heir, "its server stopped")
 	case held && owner.Copy.Complete && s.vouchedFor(lost):
 		plan.do(Release, owner.Name)
@@ -110,6 +114,10 @@ func (s *survey) replaceStopped(plan *Plan, lost *lostOwner, heir *node) {
 		Group{}.await(plan, awaited, "")
 	case heir != nil && (!held || better(heir.Copy, owner.Copy)):
 		s.promote(plan, heir, "its server came back with an older copy")
+	case held && slices.ContainsFunc(s.followers[""], func(n *node) bool {
+		return n.loner() && !n.inside && n.Self.Slots.Overlaps(lost.Slots) && better(n.loaded(), owner.Copy)
+	}): // A replica has lost its identity and kept the data.
+		plan.do(SetAside, owner.Name)
 	case held:
 		plan.DataLost = plan.DataLost || owner.Copy.Blank()
 		plan.do(Release, owner.Name)
@@ -124,13 +132,22 @@ func (s *survey) replaceStopped(plan *Plan, lost *lostOwner, heir *node) {
 	}
 }
 
-// awaitedFor returns the absent members that may hold a copy of a lost owner's slots.
+func caughtUp(replica, primary history.Copy) bool {
+	return replica.Lineage.Head().ID == primary.Lineage.Head().ID && replica.Offset >= primary.Offset
+}
+
+// awaitedFor returns the absent and stopping members that may hold a copy of a lost owner's slots.
 func (s *survey) awaitedFor(lost *lostOwner) (awaited []Member) {
-	for _, n := range s.nodes {
-		related := n == lost.pod || n.id == "" || n.Self.PrimaryID == lost.ID ||
-			n.recorded != nil && len(n.recorded.Slots.Common(lost.Slots)) > 0
-		if related && n.pending() {
+	for _, n := range s.absent {
+		if n == lost.pod || n.id == "" || n.Self.PrimaryID == lost.ID || n.recorded != nil && n.recorded.Slots.Overlaps(lost.Slots) {
 			awaited = append(awaited, n.Member)
+		}
+	}
+	for _, n := range s.followers[lost.ID] {
+		if n.Leaving && !n.Copy.Blank() {
+			stopping := n.Member
+			stopping.Detail = "it is stopping"
+			awaited = append(awaited, stopping)
 		}
 	}
 	return awaited
@@ -138,8 +155,8 @@ func (s *survey) awaitedFor(lost *lostOwner) (awaited []Member) {
 
 // overtaken reports whether a held owner's slots went on without it, although its epoch says otherwise.
 func (s *survey) overtaken(owner *node) bool {
-	return s.any(func(n *node) bool {
-		return n.up() && n.inside && len(n.Self.Slots) > 0 && owner.Self.Slots.Within(n.Self.Slots) && better(n.Copy, owner.Copy)
+	return slices.ContainsFunc(s.followers[""], func(n *node) bool {
+		return n.inside && owner.Self.Slots.Overlaps(n.Self.Slots) && owner.Self.Slots.Within(n.Self.Slots) && better(n.Copy, owner.Copy)
 	})
 }
 
@@ -181,7 +198,7 @@ func (s *survey) clearReplacedOwners(plan *Plan) {
 			plan.do(Kill, n.Name)
 		case n.State == Held && !n.inside:
 			plan.do(SetAside, n.Name)
-		case n.State == Held && !s.any(func(other *node) bool { return other.up() && other.Self.PrimaryID == n.id }):
+		case n.State == Held && len(s.followers[n.id]) == 0:
 			plan.do(Release, n.Name)
 		case n.State != Unreadable:
 		case primary != nil && !n.Engine.CanRead(primary.Engine):

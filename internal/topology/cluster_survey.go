@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/redis-operator/redis-operator/internal/clustermap"
+	"github.com/redis-operator/redis-operator/internal/history"
 )
 
 // node is a Node with what a survey has worked out about it.
@@ -44,12 +45,21 @@ type survey struct {
 	// served are the slots of owners, and taken those of lost owners too.
 	served, taken clustermap.Slots
 
+	// followers are the nodes that are up, by the ID of their primary. absent are those that are pending.
+	followers map[string][]*node
+	absent    []*node
+	// openTo holds the IDs that the markers of open slots name.
+	openTo map[string]bool
+
 	// shards are in the order in which they are to be kept.
 	shards []*shard
 }
 
 func newSurvey(c Cluster) *survey {
-	s := &survey{Cluster: c, byName: map[string]*node{}, byID: map[string]*node{}, views: map[string]clustermap.View{}}
+	s := &survey{
+		Cluster: c, byName: map[string]*node{}, byID: map[string]*node{}, views: map[string]clustermap.View{},
+		followers: map[string][]*node{}, openTo: map[string]bool{},
+	}
 	for _, n := range c.Nodes {
 		s.nodes = append(s.nodes, &node{Node: n, id: n.Self.ID})
 		s.byName[n.Name] = s.nodes[len(s.nodes)-1]
@@ -67,12 +77,17 @@ func newSurvey(c Cluster) *survey {
 		if primary := s.byID[n.Self.PrimaryID]; primary != nil {
 			n.Follows = primary.Name
 		}
+		if n.up() {
+			s.followers[n.Self.PrimaryID] = append(s.followers[n.Self.PrimaryID], n)
+		}
 	}
+	s.absent = filter(s.nodes, (*node).pending)
 	s.findInsiders(veterans)
 	s.findOwners()
 	s.admitLoners()
 	s.admitNewcomers()
 	s.findShards()
+	s.findMarkers()
 	return s
 }
 
@@ -95,6 +110,15 @@ func (n *node) seen() bool { return n.up() && n.View != nil }
 
 // loner reports whether the node has met nobody.
 func (n *node) loner() bool { return n.seen() && len(n.View) == 1 }
+
+// loaded returns the copy that a loner started from. It has begun an era of its own since, which ranks with no other.
+func (n *node) loaded() history.Copy {
+	c := n.Copy
+	if last := len(c.Lineage) - 1; last > 0 {
+		c.Lineage, c.Offset, c.Complete = c.Lineage[:last], c.Lineage[last].ParentEnd, c.Lineage[last-1].Writer == n.Name
+	}
+	return c
+}
 
 // pending reports whether the node may yet turn up with data or slots that nobody can see now.
 func (n *node) pending() bool { return !n.seen() && n.State != Held && !n.holdsNothing() }
@@ -170,17 +194,18 @@ func (s *survey) addOwner(n *node, slots clustermap.Slots) {
 
 // admitLoners lets in nodes that have met nobody: empty ones, and those whose data is the only copy of its slots.
 func (s *survey) admitLoners() {
-	complete := !s.any((*node).pending)
+	complete := len(s.absent) == 0
 	if len(s.views) == 0 && (!complete || len(s.lost) > 0) {
 		return
 	}
 	loners := filter(s.nodes, func(n *node) bool { return n.loner() && !n.inside && !n.Leaving })
-	slices.SortStableFunc(loners, func(a, b *node) int { return compareBool(better(b.Copy, a.Copy), better(a.Copy, b.Copy)) })
+	claimants := filter(loners, func(n *node) bool { return len(n.Self.Slots) > 0 })
 	for _, n := range loners {
+		outdone := func(other *node) bool { return better(other.loaded(), n.loaded()) && other.Self.Slots.Overlaps(n.Self.Slots) }
 		switch claimed := n.Self.Slots; {
 		case len(claimed) == 0:
 			n.inside = n.Copy.Keys == 0 && !n.Surplus
-		case complete && len(claimed.Common(s.taken)) == 0:
+		case complete && !claimed.Overlaps(s.taken) && (n.Copy.Keys == 0 || !slices.ContainsFunc(claimants, outdone)):
 			n.inside = true
 			s.addOwner(n, claimed)
 		}
@@ -191,10 +216,12 @@ func (s *survey) admitLoners() {
 }
 
 // admitNewcomers lets in empty nodes that have met only each other or insiders, as happens while they are introduced.
+// One that the record lacks may have been forgotten, and the others would keep dropping it for a minute.
 func (s *survey) admitNewcomers() {
 	harmless := map[string]bool{}
 	for _, n := range s.nodes {
-		if len(s.views) == 0 || !n.seen() || n.inside || n.loner() || n.Surplus || n.Copy.Keys > 0 || !n.Self.IsPrimary() {
+		if len(s.views) == 0 || !n.seen() || n.inside || n.loner() || n.Surplus || n.Copy.Keys > 0 || !n.Self.IsPrimary() ||
+			len(s.Shards) > 0 && n.recorded == nil {
 			continue
 		}
 		if _, known := harmless[n.Digest]; !known {
