@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/redis-operator/redis-operator/internal/clustermap"
@@ -22,7 +21,7 @@ func (s *survey) renewOutsiders(plan *Plan) {
 		switch {
 		case n.Copy.Keys == 0 && !n.loner() || s.whole() || n.loner() && len(n.Self.Slots) > 0 && n.Self.Slots.Within(s.served):
 			s.renew(plan, n)
-		case !n.loner() && len(s.lost) == 0 && !s.any((*node).pending):
+		case !n.loner() && len(s.lost) == 0 && len(s.absent) == 0:
 			plan.report(Forming, "%s holds data of another Cluster, which is set aside once every slot is served", n.Name)
 		}
 	}
@@ -104,11 +103,18 @@ func (s *survey) forgetGhosts(plan *Plan) {
 		if n := s.byID[entry.ID]; n != nil {
 			return n.dismissed
 		}
-		return !unidentified && !slices.ContainsFunc(s.lost, func(lost *lostOwner) bool { return lost.ID == entry.ID && !lost.abandoned })
+		// Forgetting a node drops the markers that name it.
+		return !unidentified && !s.openTo[entry.ID] &&
+			!slices.ContainsFunc(s.lost, func(lost *lostOwner) bool { return lost.ID == entry.ID && !lost.abandoned })
 	}
 	ghosts := map[string][]string{}
 	for digest, view := range s.views {
-		ghosts[digest] = filter(slices.Sorted(maps.Keys(view)), func(id string) bool { return ghost(view[id]) })
+		for id, entry := range view {
+			if ghost(entry) {
+				ghosts[digest] = append(ghosts[digest], id)
+			}
+		}
+		slices.Sort(ghosts[digest])
 	}
 	for _, n := range s.nodes {
 		ids := filter(ghosts[n.Digest], func(id string) bool { return id != n.Self.PrimaryID })
@@ -146,6 +152,7 @@ func (s *survey) reportMembers(plan *Plan) {
 	}
 	if len(s.views) > 1 || s.any(func(n *node) bool { return !n.seen() }) {
 		plan.report(Forming, "The nodes do not agree on the Cluster yet")
+		return
 	}
 	for _, view := range s.views {
 		for _, n := range s.nodes {

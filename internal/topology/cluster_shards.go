@@ -188,10 +188,10 @@ func (s *survey) attach(plan *Plan, n *node, to *shard) {
 	switch {
 	case !n.inside || !n.seen() || n.Leaving || !to.serving() || len(n.Self.Slots) > 0 || n.Transferring:
 	case n.Self.IsPrimary() && (n.Copy.Keys > 0 || n.Self.HasOpenSlots()):
-		if s.whole() && !s.Resharding && !n.Self.HasOpenSlots() {
+		if s.settled() && !s.Resharding {
 			s.renew(plan, n)
 		}
-	case n.Self.IsPrimary() || n.Copy.Keys == 0 || n.shard.serving() || s.whole(): // Its copy is not the last.
+	case n.Self.IsPrimary() || n.Copy.Keys == 0 || n.shard.serving() || s.settled(): // Its copy is not the last.
 		s.follow(plan, n, to.primary)
 	}
 }

@@ -14,7 +14,7 @@ func (s *survey) coverSlots(plan *Plan) {
 	missing := clustermap.AllSlots().Without(s.taken)
 	kept := s.keptShards()
 	if len(missing) == 0 || len(s.lost) > 0 || len(kept) < s.WantShards || plan.Has(SetAside) ||
-		s.any(func(n *node) bool { return n.pending() || n.State == Held || n.Transferring || n.HandingOver }) ||
+		len(s.absent) > 0 || s.any(func(n *node) bool { return n.State == Held || n.Transferring || n.HandingOver }) ||
 		slices.ContainsFunc(kept, func(sh *shard) bool { return !sh.serving() }) {
 		return
 	}
@@ -41,9 +41,9 @@ func (s *survey) coverSlots(plan *Plan) {
 // lastNamedFor finds slots that their owner has given up, and the node that it gave them to has not claimed.
 func (s *survey) lastNamedFor(missing clustermap.Slots) (heir *node, slots clustermap.Slots) {
 	for _, digest := range slices.Sorted(maps.Keys(s.views)) {
-		for _, n := range s.nodes {
-			named := s.views[digest][n.id].Slots.Common(missing)
-			if len(named) > 0 && n.shard.serving() && (heir == nil || n.shard.primary.Self.Epoch > heir.Self.Epoch) {
+		for _, id := range slices.Sorted(maps.Keys(s.views[digest])) {
+			n, named := s.byID[id], s.views[digest][id].Slots.Common(missing)
+			if n != nil && len(named) > 0 && n.shard.serving() && (heir == nil || n.shard.primary.Self.Epoch > heir.Self.Epoch) {
 				heir, slots = n.shard.primary, named
 			}
 		}
@@ -54,55 +54,6 @@ func (s *survey) lastNamedFor(missing clustermap.Slots) (heir *node, slots clust
 // quota returns how many slots the kept shard with this index gets.
 func (s *survey) quota(index int) int {
 	return (clustermap.SlotCount + s.WantShards - 1 - index) / s.WantShards
-}
-
-// finishOpenSlots completes key migrations that were cut short, and reports whether there are any.
-func (s *survey) finishOpenSlots(plan *Plan) (open bool) {
-	type route struct{ from, to *node }
-	routes := map[route][]int{}
-	for _, n := range s.nodes {
-		if !n.up() || !n.inside || !n.Self.IsPrimary() {
-			continue
-		}
-		for slot := range n.Self.Importing {
-			r := route{from: s.ownerOf(slot), to: n}
-			routes[r] = append(routes[r], slot)
-		}
-		for slot, id := range n.Self.Migrating {
-			r := route{from: n, to: n}
-			if peer := s.byID[id]; peer != nil && s.ownerOf(slot) == n {
-				r.to = peer.shard.primary
-			}
-			if r.to != n || !s.any(func(other *node) bool {
-				return other != n && other.Self.IsPrimary() && other.Self.Importing[slot] != ""
-			}) {
-				routes[r] = append(routes[r], slot)
-			}
-		}
-	}
-	ready := func(n *node) bool { return n != nil && n.shard.serving() && !n.HandingOver }
-	usable := filter(slices.Collect(maps.Keys(routes)), func(r route) bool { return ready(r.from) && ready(r.to) })
-	if len(usable) > 0 {
-		r := slices.MinFunc(usable, func(a, b route) int { return cmp.Compare(a.from.Name+" "+a.to.Name, b.from.Name+" "+b.to.Name) })
-		action := Action{Verb: Resume, On: r.from.Name, Targets: []string{r.to.Name}, Slots: clustermap.SlotsOf(routes[r]...)}
-		if r.from == r.to {
-			action.Verb = Close
-		}
-		plan.Actions = append(plan.Actions, action)
-	}
-	if len(routes) > 0 {
-		plan.report(Resharding, "Finishing slots that were left open")
-	}
-	return len(routes) > 0
-}
-
-func (s *survey) ownerOf(slot int) *node {
-	for _, n := range s.owners {
-		if slices.ContainsFunc(n.owns, func(r clustermap.Range) bool { return r.First <= slot && slot <= r.Last }) {
-			return n
-		}
-	}
-	return nil
 }
 
 // imbalance returns how many slots each shard has too many. Each slot then moves once, straight to its final owner.
@@ -157,14 +108,12 @@ func (s *survey) unready(from, to *shard) string {
 		}
 	}
 	source, target := from.primary, to.primary
-	switch known := target.View[source.id]; {
+	switch {
 	case to.expected > 1 && !slices.ContainsFunc(to.members, to.linked):
 		return "waiting for a replica of " + target.Name
 	case !target.Engine.CanRead(source.Engine):
 		return target.Name + " cannot read the data of " + source.Name
-	// A claim made in ignorance of the source's epoch could lose against it, and the moved keys would be deleted.
-	case known.Epoch < source.Self.Epoch || !slices.Equal(known.Slots, source.Self.Slots) || !known.Connected ||
-		!source.View[target.id].IsPrimary() || !source.View[target.id].Connected:
+	case !acquainted(source, target) || !slices.Equal(target.View[source.id].Slots, source.Self.Slots):
 		return "waiting for the nodes to agree"
 	}
 	return ""
