@@ -101,7 +101,12 @@ func (s *survey) dismissSurplus(plan *Plan) {
 	for _, n := range surplus {
 		n.dismissed = true
 	}
-	plan.MayShrink = !s.any(func(viewer *node) bool {
-		return viewer.inside && !viewer.Surplus && slices.ContainsFunc(surplus, func(n *node) bool { return viewer.View[n.id].ID != "" })
-	})
+	plan.MayShrink = true
+	asked := map[string]bool{}
+	for _, viewer := range s.nodes {
+		if viewer.inside && !viewer.Surplus && !asked[viewer.Digest] {
+			asked[viewer.Digest] = true
+			plan.MayShrink = plan.MayShrink && !slices.ContainsFunc(surplus, func(n *node) bool { return viewer.View[n.id].ID != "" })
+		}
+	}
 }

@@ -57,16 +57,22 @@ func (s *survey) findShards() {
 		}
 		return byPrimary[id]
 	}
+	heads := map[*Shard]string{}
 	for _, n := range s.owners {
-		get(n.id).slots = n.owns
+		get(n.id).slots, heads[n.recorded] = n.owns, cmp.Or(heads[n.recorded], n.id)
 	}
 	for _, lost := range s.lost {
 		get(lost.ID).slots = lost.Slots
 	}
+	for i := range s.Shards {
+		if recorded := &s.Shards[i]; heads[recorded] == "" {
+			heads[recorded] = s.absentHeadOf(recorded)
+		}
+	}
 	for _, n := range s.nodes {
 		id := cmp.Or(n.id, n.Name)
 		if byPrimary[id] == nil || len(byPrimary[id].slots) == 0 {
-			id = cmp.Or(s.primaryOf(n), id)
+			id = cmp.Or(s.primaryOf(n, heads), id)
 		}
 		n.shard = get(id)
 		n.shard.members = append(n.shard.members, n)
@@ -75,7 +81,7 @@ func (s *survey) findShards() {
 }
 
 // primaryOf returns the ID of the primary that a node belongs with, or "" if it stands alone.
-func (s *survey) primaryOf(n *node) string {
+func (s *survey) primaryOf(n *node, heads map[*Shard]string) string {
 	if n.up() && n.inside && len(n.Self.Slots) == 0 {
 		if followed := s.byID[n.Self.PrimaryID]; followed != nil && followed.Self.PrimaryID != "" {
 			return followed.Self.PrimaryID
@@ -85,17 +91,17 @@ func (s *survey) primaryOf(n *node) string {
 	if n.recorded == nil || n.up() && !n.inside {
 		return ""
 	}
-	for _, owner := range s.owners {
-		if owner.recorded == n.recorded {
-			return owner.id
-		}
-	}
+	return heads[n.recorded]
+}
+
+// absentHeadOf returns the ID of the primary of a recorded shard in which no member serves slots.
+func (s *survey) absentHeadOf(recorded *Shard) string {
 	for _, lost := range s.lost {
-		if len(lost.Slots.Common(n.recorded.Slots)) > 0 {
+		if lost.Slots.Overlaps(recorded.Slots) {
 			return lost.ID
 		}
 	}
-	if primary := s.byName[n.recorded.Primary]; primary != nil {
+	if primary := s.byName[recorded.Primary]; primary != nil {
 		return primary.id
 	}
 	return ""
@@ -138,11 +144,12 @@ func (s *survey) arrange(plan *Plan) {
 	if len(kept) == 0 {
 		return
 	}
+	places := s.newPlaces(kept)
 	for _, n := range s.nodes {
 		switch sh := n.shard; {
 		case n.Surplus:
 		case !sh.kept && len(sh.slots) == 0:
-			s.attach(plan, n, s.placeFor(n, kept))
+			s.attach(plan, n, places.choose(n))
 		case sh.serving() && n != sh.primary && n.Self.PrimaryID != "" && (n.Follows != sh.primary.Name || n.misdirected(sh.primary)):
 			s.follow(plan, n, sh.primary)
 		}
@@ -150,10 +157,19 @@ func (s *survey) arrange(plan *Plan) {
 	size := func(a, b *shard) int { return cmp.Compare(a.expected, b.expected) }
 	large, small := slices.MaxFunc(kept, size), slices.MinFunc(kept, size)
 	movable := filter(large.staying(), large.linked)
-	if large.expected-small.expected > 1 && len(movable) > 0 && small.serving() && !slices.ContainsFunc(large.members, isAway) {
-		s.attach(plan, slices.MaxFunc(movable, func(a, b *node) int {
-			return cmp.Or(compareBool(s.atHome(a, small), s.atHome(b, small)), compareBool(!a.Leader, !b.Leader), a.Ordinal-b.Ordinal)
-		}), small)
+	if len(movable) == 0 || slices.ContainsFunc(large.members, isAway) {
+		return
+	}
+	spare := slices.MaxFunc(movable, func(a, b *node) int {
+		return cmp.Or(compareBool(places.atHome(a, small), places.atHome(b, small)), compareBool(!a.Leader, !b.Leader), a.Ordinal-b.Ordinal)
+	})
+	switch {
+	case len(kept) < s.WantShards: // Every pod is in a shard, so one has to leave in order to found another.
+		if len(s.absent) == 0 && len(s.lost) == 0 && !plan.Has(SetAside, Follow) && !s.any(isAway) {
+			s.renew(plan, spare)
+		}
+	case large.expected-small.expected > 1 && small.serving():
+		s.attach(plan, spare, small)
 	}
 }
 
@@ -165,22 +181,45 @@ func (n *node) misdirected(primary *node) bool {
 	return host != "" && n.FollowsHost != host && n.View[primary.id].Host == host
 }
 
-// atHome reports whether the shard is the one that the pod's ordinal suggests, and its anti-affinity was made for.
-func (s *survey) atHome(n *node, sh *shard) bool {
-	return slices.ContainsFunc(sh.members, func(m *node) bool { return m != n && m.Ordinal == n.Ordinal%s.WantShards })
+// places finds shards for spare nodes.
+type places struct {
+	kept []*shard
+	// share is how many pods each shard gets at least. homes are the kept shards by the ordinals of their members.
+	share, shards int
+	homes         map[int][]*shard
+	machines      map[*shard][]string
 }
 
-func (s *survey) placeFor(n *node, kept []*shard) *shard {
-	pods := len(filter(s.nodes, func(n *node) bool { return !n.Surplus }))
-	share := (pods + len(kept) - 1) / len(kept)
-	home := func(sh *shard) bool { return sh.expected < share && s.atHome(n, sh) }
-	apart := func(sh *shard) bool {
-		return !slices.ContainsFunc(sh.members, func(m *node) bool { return m.Machine == n.Machine })
+func (s *survey) newPlaces(kept []*shard) places {
+	p := places{kept: kept, shards: s.WantShards, homes: map[int][]*shard{}, machines: map[*shard][]string{}}
+	p.share = len(filter(s.nodes, func(n *node) bool { return !n.Surplus })) / len(kept)
+	for _, sh := range kept {
+		for _, n := range sh.members {
+			p.homes[n.Ordinal], p.machines[sh] = append(p.homes[n.Ordinal], sh), append(p.machines[sh], n.Machine)
+		}
 	}
-	return slices.MaxFunc(kept, func(a, b *shard) int {
-		return cmp.Or(compareBool(home(a) && a.expected < pods/len(kept), home(b) && b.expected < pods/len(kept)),
-			cmp.Compare(b.expected, a.expected), compareBool(apart(a), apart(b)), compareBool(home(a), home(b)))
+	return p
+}
+
+// atHome reports whether the shard is the one that the pod's ordinal suggests, and its anti-affinity was made for.
+func (p places) atHome(n *node, sh *shard) bool {
+	return slices.Contains(p.homes[n.Ordinal%p.shards], sh)
+}
+
+func (p places) choose(n *node) *shard {
+	candidates := filter(p.homes[n.Ordinal%p.shards], func(sh *shard) bool { return sh.expected < p.share })
+	if len(candidates) == 0 {
+		candidates = p.kept
+	}
+	apart := func(sh *shard) bool { return !slices.Contains(p.machines[sh], n.Machine) }
+	chosen := slices.MaxFunc(candidates, func(a, b *shard) int {
+		if a.expected != b.expected {
+			return b.expected - a.expected
+		}
+		return cmp.Or(compareBool(apart(a), apart(b)), compareBool(p.atHome(n, a), p.atHome(n, b)))
 	})
+	p.machines[chosen] = append(p.machines[chosen], n.Machine)
+	return chosen
 }
 
 func (s *survey) attach(plan *Plan, n *node, to *shard) {
@@ -227,7 +266,7 @@ func (s *survey) record() []Shard {
 		var remembered, fresh []string
 		for _, n := range sh.members {
 			shard.Members = append(shard.Members, Identity{Pod: n.Name, ID: n.id})
-			if n.recorded != nil && (len(sh.slots) == 0 && len(n.recorded.Slots) == 0 || len(sh.slots.Common(n.recorded.Slots)) > 0) {
+			if n.recorded != nil && (len(sh.slots) == 0 && len(n.recorded.Slots) == 0 || sh.slots.Overlaps(n.recorded.Slots)) {
 				remembered = append(remembered, n.recorded.Name)
 			}
 			fresh = append(fresh, strconv.Itoa(n.Ordinal))

@@ -201,7 +201,9 @@ func (s *survey) admitLoners() {
 	loners := filter(s.nodes, func(n *node) bool { return n.loner() && !n.inside && !n.Leaving })
 	claimants := filter(loners, func(n *node) bool { return len(n.Self.Slots) > 0 })
 	for _, n := range loners {
-		outdone := func(other *node) bool { return better(other.loaded(), n.loaded()) && other.Self.Slots.Overlaps(n.Self.Slots) }
+		outdone := func(other *node) bool {
+			return better(other.loaded(), n.loaded()) && other.Self.Slots.Overlaps(n.Self.Slots)
+		}
 		switch claimed := n.Self.Slots; {
 		case len(claimed) == 0:
 			n.inside = n.Copy.Keys == 0 && !n.Surplus
