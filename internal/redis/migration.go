@@ -45,7 +45,7 @@ const (
 	migrateIdleLimit = 2 * time.Second
 )
 
-// MigrateKeys moves some keys of each open slot to the target, and returns the slots that had any.
+// MigrateKeys moves some keys of each open slot to the target, and returns the slots that still have any.
 func (c *Conn) MigrateKeys(ctx context.Context, slots clustermap.Slots, target Address, login Dialer) (clustermap.Slots, error) {
 	listed := map[int]*goredis.StringSliceCmd{}
 	err := c.inOneWrite(ctx, "CLUSTER GETKEYSINSLOT", func(pipe goredis.Pipeliner) {
@@ -56,20 +56,29 @@ func (c *Conn) MigrateKeys(ctx context.Context, slots clustermap.Slots, target A
 	if err != nil {
 		return nil, err
 	}
-	var occupied []int
+	left := map[int]*goredis.StringSliceCmd{}
 	err = c.inOneWrite(ctx, "MIGRATE", func(pipe goredis.Pipeliner) {
 		for slot, keys := range listed {
 			if len(keys.Val()) > 0 {
-				occupied = append(occupied, slot)
 				// REPLACE, because the source's copy is the newer one after an attempt that was cut short.
 				pipe.Do(ctx, arguments(slices.Concat([]string{
 					"MIGRATE", target.Host, strconv.Itoa(target.Port), "", "0", strconv.FormatInt(migrateIdleLimit.Milliseconds(), 10),
 					"REPLACE", "AUTH2", login.User, login.Password, "KEYS",
 				}, keys.Val()))...)
+				left[slot] = pipe.ClusterGetKeysInSlot(ctx, slot, 1)
 			}
 		}
 	})
-	return clustermap.SlotsOf(occupied...), err
+	if err != nil {
+		return nil, err
+	}
+	var occupied []int
+	for slot, keys := range left {
+		if len(keys.Val()) > 0 {
+			occupied = append(occupied, slot)
+		}
+	}
+	return clustermap.SlotsOf(occupied...), nil
 }
 
 // Transfers sums up a node's atomic slot migrations.
