@@ -38,6 +38,13 @@ func (s *survey) maintain(plan *ClusterPlan) {
 // maintainShards treats each shard as a replication group. Replicas restart in all shards at once, but only after a
 // first pod has shown that the new revision works. Primaries change one at a time.
 func (s *survey) maintainShards(plan *Plan) {
+	switch named := s.byName[s.Switchover]; {
+	case s.Switchover == "":
+	case named == nil:
+		plan.report(HandingOver, "The switchover annotation of a Cluster must name a replica's pod, and %s is none", s.Switchover)
+	case named.Surplus:
+		plan.Switchover = ""
+	}
 	proven := s.any(func(n *node) bool { return !n.Outdated && !n.Surplus && n.shard.sound(n) })
 	canaryOut := s.any(func(n *node) bool { return !n.Surplus && (n.Leaving || !n.Outdated) })
 	changing := s.any(func(n *node) bool { return n.HandingOver || len(n.owns) > 0 && n.Leaving })

@@ -15,7 +15,7 @@ func (s *survey) renewOutsiders(plan *Plan) {
 		stranded := n.Copy.Blank() && slices.ContainsFunc(s.lost, func(lost *lostOwner) bool {
 			return lost.abandoned && lost.ID == n.Self.PrimaryID // A replica cannot forget its own primary.
 		})
-		if !n.seen() || n.Surplus || n.Leaving || n.inside && !stranded {
+		if !n.seen() || n.Leaving || (n.inside || n.Surplus) && !stranded {
 			continue
 		}
 		switch {

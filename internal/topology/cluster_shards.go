@@ -265,7 +265,11 @@ func (s *survey) record() []Shard {
 		}
 		var remembered, fresh []string
 		for _, n := range sh.members {
-			shard.Members = append(shard.Members, Identity{Pod: n.Name, ID: n.id})
+			member := Identity{Pod: n.Name}
+			if n.inside || n.veteran && !n.seen() {
+				member.ID = n.id
+			}
+			shard.Members = append(shard.Members, member)
 			if n.recorded != nil && (len(sh.slots) == 0 && len(n.recorded.Slots) == 0 || sh.slots.Overlaps(n.recorded.Slots)) {
 				remembered = append(remembered, n.recorded.Name)
 			}

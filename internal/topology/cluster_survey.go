@@ -15,6 +15,8 @@ type node struct {
 	// id is the one that it shows, or else the one that it last had.
 	id       string
 	recorded *Shard
+	// veteran means it may still have the identity that the record lists.
+	veteran bool
 	// inside means it is part of the Cluster, or is being admitted.
 	inside bool
 	// owns is what a primary claims and no later claim overrides.
@@ -64,7 +66,7 @@ func newSurvey(c Cluster) *survey {
 		s.nodes = append(s.nodes, &node{Node: n, id: n.Self.ID})
 		s.byName[n.Name] = s.nodes[len(s.nodes)-1]
 	}
-	veterans := s.recall()
+	s.recall()
 	for _, n := range s.nodes {
 		if n.id != "" {
 			s.byID[n.id] = n
@@ -82,7 +84,7 @@ func newSurvey(c Cluster) *survey {
 		}
 	}
 	s.absent = filter(s.nodes, (*node).pending)
-	s.findInsiders(veterans)
+	s.findInsiders()
 	s.findOwners()
 	s.admitLoners()
 	s.admitNewcomers()
@@ -91,19 +93,16 @@ func newSurvey(c Cluster) *survey {
 	return s
 }
 
-// recall applies the record, and returns the nodes that may still have the identity that it lists.
-func (s *survey) recall() (veterans []*node) {
+// recall applies the record.
+func (s *survey) recall() {
 	for i, shard := range s.Shards {
 		for _, member := range shard.Members {
 			if n := s.byName[member.Pod]; n != nil {
 				n.recorded, n.id = &s.Shards[i], cmp.Or(n.id, member.ID)
-				if n.id == member.ID {
-					veterans = append(veterans, n)
-				}
+				n.veteran = n.id != "" && n.id == member.ID
 			}
 		}
 	}
-	return veterans
 }
 
 func (n *node) seen() bool { return n.up() && n.View != nil }
@@ -127,7 +126,8 @@ func (s *survey) any(test func(*node) bool) bool { return slices.ContainsFunc(s.
 
 // findInsiders starts from the best-informed node and adds whom it knows. A node that only knows the others, as one
 // from an old volume does, stays outside: its stale claims could take slots from their owners.
-func (s *survey) findInsiders(veterans []*node) {
+func (s *survey) findInsiders() {
+	veterans := filter(s.nodes, func(n *node) bool { return n.veteran })
 	seeds := filter(veterans, (*node).seen)
 	if len(veterans) == 0 {
 		seeds = filter(s.nodes, func(n *node) bool { return n.seen() && !n.loner() })
@@ -144,8 +144,12 @@ func (s *survey) findInsiders(veterans []*node) {
 	seed := slices.MaxFunc(seeds, func(a, b *node) int {
 		return cmp.Or(cmp.Compare(coverage[a.Digest], coverage[b.Digest]), compareBool(!a.Surplus, !b.Surplus), len(a.View)-len(b.View))
 	})
-	seed.inside = true
-	for queue := []*node{seed}; len(queue) > 0; queue = queue[1:] {
+	// A replica that was being forgotten may have had to take over.
+	queue := append(filter(veterans, func(n *node) bool { return n.seen() && !n.loner() && len(n.Self.Slots) > 0 }), seed)
+	for _, n := range queue {
+		n.inside = true
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
 		if n := queue[0]; n.seen() && s.views[n.Digest] == nil {
 			s.views[n.Digest] = n.View
 			for id := range n.View {
@@ -223,7 +227,7 @@ func (s *survey) admitNewcomers() {
 	harmless := map[string]bool{}
 	for _, n := range s.nodes {
 		if len(s.views) == 0 || !n.seen() || n.inside || n.loner() || n.Surplus || n.Copy.Keys > 0 || !n.Self.IsPrimary() ||
-			len(s.Shards) > 0 && n.recorded == nil {
+			len(s.Shards) > 0 && !n.veteran {
 			continue
 		}
 		if _, known := harmless[n.Digest]; !known {

@@ -245,6 +245,8 @@ func (w *world) stop(p *pod) {
 func (w *world) exit(p *pod, cleanly bool) {
 	switch {
 	case !p.up():
+	case !w.Volumes:
+		p.disk = dataset{}
 	case cleanly:
 		p.disk, p.snapshot = p.memory, p.memory
 	case w.AOF:

@@ -98,7 +98,7 @@ func (w *world) apply(e event) {
 	case rollOut:
 		w.revision++
 	case switchOver:
-		if p.source != nil {
+		if p.source != nil && w.wanted().has(p) {
 			w.switchover = p.name
 		}
 	case stopOperator:

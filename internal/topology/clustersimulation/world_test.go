@@ -130,7 +130,7 @@ func (w *world) log(format string, args ...any) {
 	w.journal = append(w.journal, fmt.Sprintf("%4d ", w.now)+fmt.Sprintf(format, args...))
 }
 
-const shownJournal = 90
+const shownJournal = 60
 
 func (w *world) fail(format string, args ...any) {
 	lines := slices.Clone(w.journal[max(0, len(w.journal)-shownJournal):])
