@@ -65,7 +65,7 @@ func (a *Attempt) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 
 // mountedVolume finds the directories as the agent does.
 func mountedVolume(target backupapi.Target) (v Volume, err error) {
-	v = Volume{Target: target, DataDir: cmp.Or(os.Getenv("DATA_DIR"), agentapi.DataDir)}
+	v = Volume{UID: target.UID, Cluster: target.Cluster, DataDir: cmp.Or(os.Getenv("DATA_DIR"), agentapi.DataDir)}
 	v.NodeDir = cmp.Or(os.Getenv("NODE_CONF_DIR"), target.NodeDir, v.DataDir)
 	pod := os.Getenv(agentapi.EnvPodName)
 	v.Ordinal, err = strconv.Atoi(pod[strings.LastIndexByte(pod, '-')+1:])

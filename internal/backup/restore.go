@@ -33,8 +33,12 @@ const (
 
 // Volume is the storage of one pod of the instance to restore into.
 type Volume struct {
-	backupapi.Target
+	// UID is the instance's.
+	UID     string
+	Cluster bool
 	DataDir string
+	// NodeDir holds nodes.conf.
+	NodeDir string
 	// Ordinal is the pod's, and so the number of its shard.
 	Ordinal int
 }

@@ -43,7 +43,7 @@ func DecideImport(g Group, state Import) (plan Plan, importing bool) {
 		return plan, false
 	}
 	if others := g.where(func(m Member) bool { return canTakeImport(m) && m.Follows != Outside }); g.Switchover == AnyMember && len(others) > 0 {
-		plan.Switchover = others[0].Name // Named first, so that the request is recognisably done afterwards.
+		g.Switchover, plan.Switchover = others[0].Name, others[0].Name
 	}
 	head, found := g.chooseHead(heads)
 	switch {
@@ -98,6 +98,7 @@ func (g Group) chooseHead(heads []Member) (Member, bool) {
 		func(m Member) bool { return canImport(m) && m.Follows == Outside && !m.Outdated },
 		func(m Member) bool { return canTakeImport(m) && !m.Outdated && len(heads) > 0 },
 		func(m Member) bool { return canImport(m) && m.Follows == Outside },
+		func(m Member) bool { return canImport(m) && m.IsPrimary },
 	} {
 		if chosen := g.where(preferred); len(chosen) > 0 {
 			return chosen[0], true
