@@ -100,8 +100,7 @@ func (a *Attempt) saveShard(ctx context.Context, g group, file string) (shard, e
 	a.Log.Info("Storing a shard", "file", file, "server", from.address, "primary", from.info.IsPrimary)
 	t := &transfer{Attempt: a, ctx: ctx, from: from, digest: sha256.New()}
 	defer func() { t.conn.Close() }()
-	// When ctx ends, the read fails. The upload outlives it, so that it can still be aborted.
-	err := a.Store.upload(context.WithoutCancel(ctx), file, t, from.info.Memory)
+	err := a.Store.upload(ctx, file, t, from.info.Memory)
 	switch {
 	case t.err != nil && !errors.Is(t.err, io.EOF):
 		return shard{}, fmt.Errorf("reading from %s: %w", from.address, t.err)

@@ -136,7 +136,7 @@ func TestInterruptedBackupsLeaveNothing(t *testing.T) {
 	source, folder := slowSource(t), newFolder(t)
 	ctx, stopJob := context.WithCancel(t.Context())
 	defer stopJob()
-	redistest.Refused(t, interrupted(ctx, t, source.attempt(folder), stopJob), "the snapshot broke off")
+	same(t, "a stopped Job fails", interrupted(ctx, t, source.attempt(folder), stopJob) != nil, true)
 	source.await("Persistence", "rdb_bgsave_in_progress", "0")
 	redistest.Refused(t, interrupted(t.Context(), t, source.attempt(folder), source.kill), "the snapshot broke off")
 	same(t, "objects", objects(t, folder), nil)
@@ -181,7 +181,7 @@ func TestWrongCredentialsAreNamedAndNotShown(t *testing.T) {
 }
 
 func TestSnapshotEndsOnlyAtItsEnd(t *testing.T) {
-	mark := strings.Repeat("0123456789", 4)
+	mark := "0123456789abcdefghijklmnopqrstuvwxyzABCD"
 	content := "REDIS" + mark[:39] + "x" + mark[:20]
 	for _, whole := range []string{"\n\n$EOF:" + mark + "\r\n" + content + mark, "\n$" + strconv.Itoa(len(content)) + "\r\n" + content} {
 		for cut := range len(whole) + 1 {

@@ -108,6 +108,11 @@ func (s *Store) upload(ctx context.Context, name string, content io.Reader, abou
 		// Every store checks an MD5, and a bucket with Object Lock demands one. It is signed, so one digest is enough.
 		SendContentMd5: true, DisableContentSha256: true,
 	})
+	if err != nil { // The library's own abort runs on a context that it has cancelled.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyLimit)
+		defer cancel()
+		s.abortUploads(ctx, func(open string) bool { return open == name })
+	}
 	return s.explain(err)
 }
 
@@ -137,23 +142,26 @@ func (s *Store) Delete(ctx context.Context) error {
 	if err := s.remove(ctx, s.key(manifestName)); err != nil {
 		return err
 	}
-	isShard := func(key string) bool { return shardName.MatchString(strings.TrimPrefix(key, s.prefix())) }
 	for object := range s.client.ListObjectsIter(ctx, s.Bucket, minio.ListObjectsOptions{Prefix: s.prefix()}) {
 		if object.Err != nil {
 			return s.explain(object.Err)
 		}
-		if !isShard(object.Key) {
+		if !shardName.MatchString(strings.TrimPrefix(object.Key, s.prefix())) {
 			continue
 		}
 		if err := s.remove(ctx, object.Key); err != nil {
 			return err
 		}
 	}
-	// This takes rights of its own, and a lifecycle rule can do it as well, so a failure does not count.
-	for upload := range s.client.ListIncompleteUploads(ctx, s.Bucket, s.prefix(), true) {
-		if upload.Err == nil && isShard(upload.Key) {
-			_ = minio.Core{Client: s.client}.AbortMultipartUpload(ctx, s.Bucket, upload.Key, upload.UploadID)
+	s.abortUploads(ctx, shardName.MatchString)
+	return nil
+}
+
+// abortUploads takes rights of its own, and a lifecycle rule can do the same, so a failure does not count.
+func (s *Store) abortUploads(ctx context.Context, chosen func(name string) bool) {
+	for upload := range s.client.ListIncompleteUploads(ctx, s.Bucket, s.prefix(), false) {
+		if name := path.Base(upload.Key); upload.Err == nil && chosen(name) {
+			_ = minio.Core{Client: s.client}.AbortMultipartUpload(ctx, s.Bucket, s.key(name), upload.UploadID)
 		}
 	}
-	return nil
 }
