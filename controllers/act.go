@@ -86,6 +86,9 @@ func (p *pass) callGroup(ctx context.Context, o *observation, action topology.Ac
 		}
 		return err
 	}
+	if action.Verb == topology.HandOver && s.member.Bare {
+		defer func() { o.plan.Primary = "" }() // It is over by then, and has moved the routes.
+	}
 	switch action.Verb {
 	case topology.Promote:
 		return tellAgent(s.conn.Promote(ctx))

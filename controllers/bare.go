@@ -8,12 +8,15 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"k8s.io/utils/ptr"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/engine"
 	"github.com/redis-operator/redis-operator/internal/handover"
 	"github.com/redis-operator/redis-operator/internal/history"
 	"github.com/redis-operator/redis-operator/internal/redis"
+	"github.com/redis-operator/redis-operator/internal/redisconf"
 	"github.com/redis-operator/redis-operator/internal/topology"
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
@@ -29,9 +32,10 @@ const (
 
 func (s *server) probeBare(ctx context.Context) {
 	err := s.query(ctx)
-	if redis.IsRefusedLogin(err) {
+	unprepared := redis.IsRefusedLogin(err)
+	if unprepared {
 		s.conn.Close()
-		if err = s.declareUsers(ctx); err == nil {
+		if err = s.prepare(ctx); err == nil {
 			err = s.query(ctx)
 		}
 	}
@@ -40,9 +44,14 @@ func (s *server) probeBare(ctx context.Context) {
 	if err == nil && s.set.Mode == agentapi.Replication && neverLinked && !info.Continues() && !info.Loading {
 		var wrote bool
 		wrote, err = s.conn.TookWrites(ctx)
-		s.pristine = !wrote
+		s.pristine = err == nil && !wrote
+	}
+	if unprepared && s.pristine { // A Sentinel that came before its user did would never try to log in again.
+		err = s.conn.DisconnectClients(ctx)
 	}
 	switch {
+	case redis.IsRefusedLogin(err):
+		m.State, m.Detail, s.lockedOut = topology.Busy, "it refuses the password", true
 	case redis.IsReply(err):
 		m.State, m.Detail = topology.Busy, redis.Cause(err)
 	case err != nil && m.State == topology.Unreachable:
@@ -57,29 +66,64 @@ func (s *server) probeBare(ctx context.Context) {
 	}
 }
 
-// declareUsers logs in as the Opstree operator did, and adds the internal users. They last until the server restarts.
-func (s *server) declareUsers(ctx context.Context) (err error) {
-	stored := s.set.stored
-	for _, password := range append(stored.Passwords(), "") { // Embedded Sentinels have none, whatever the spec says.
-		err = redis.Dialer{Password: password, TLS: s.set.tls}.With(ctx, s.address(), func(conn *redis.Conn) error {
+// dialer leaves out TLS for embedded Sentinels, which the Opstree operator runs without.
+func (s slot) dialer(login redis.Dialer) redis.Dialer {
+	if s.set.Embedded && s.bare() {
+		login.TLS = nil
+	}
+	return login
+}
+
+func (p *pass) loadEnvPassword(ctx context.Context, w *workload) error {
+	for _, variable := range w.Env {
+		if variable.Name != "REDIS_PASSWORD" || !slices.ContainsFunc(w.slots, slot.bare) {
+			continue
+		}
+		w.envPassword = variable.Value
+		if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
+			secret, err := p.secret(ctx, from.SecretKeyRef.Name)
+			if secret == nil {
+				return err
+			}
+			w.envPassword = string(secret.Data[from.SecretKeyRef.Key])
+		}
+	}
+	return nil
+}
+
+// prepare logs in as the Opstree operator did, and sets what lasts only until the server restarts.
+func (s *server) prepare(ctx context.Context) (err error) {
+	// Embedded Sentinels have no password, whatever the spec says.
+	for _, password := range slices.Compact(append(s.set.stored.Passwords(), strings.TrimSpace(s.set.envPassword), "")) {
+		err = s.dialer(redis.Dialer{Password: password, TLS: s.set.tls}).With(ctx, s.address(), func(conn *redis.Conn) error {
 			info, err := conn.Info(ctx)
 			if err != nil {
 				return err
 			}
-			// The operator's own comes last, so that a login as that proves the others.
-			users := stored.Credentials.Users(s.set.Mode, info.Engine)[1:]
-			for i, user := range users {
-				if user.Name == agentapi.SentinelUser && !s.set.IsSentinel() {
-					users[i].Rules = append(user.Rules, strings.Fields(agentapi.ReassignRights)...)
-				}
+			for _, item := range ptr.Deref(s.set.RedisConfig, v1beta2.RedisConfig{}).DynamicConfig {
+				name, value, _ := strings.Cut(item, " ")
+				_ = conn.Set(ctx, name, value) // A refusal must not stop the healing. The agent reports it after the rollout.
 			}
-			return conn.DeclareUsers(ctx, append(users, agentapi.NewUser(agentapi.OperatorUser, agentapi.AllRights, stored.Credentials.Operator)))
+			return conn.DeclareUsers(ctx, s.set.bareUsers(info.Engine))
 		})
 		if !redis.IsRefusedLogin(err) {
 			break
 		}
 	}
 	return err
+}
+
+// bareUsers has the operator's own user last, so that a login as that proves the others.
+func (w *workload) bareUsers(release engine.Engine) (users redisconf.ACL) {
+	for _, user := range w.stored.Credentials.Users(w.Mode, release) {
+		if user.Name == agentapi.SentinelUser && !w.IsSentinel() {
+			user.Rules = append(user.Rules, strings.Fields(agentapi.ReassignRights)...)
+		}
+		if user.Name != agentapi.OperatorUser {
+			users = append(users, user)
+		}
+	}
+	return append(users, agentapi.NewUser(agentapi.OperatorUser, agentapi.AllRights, w.stored.Credentials.Operator))
 }
 
 // bareCopy is as much of a lineage as Redis remembers.
@@ -100,7 +144,19 @@ func (s *server) bareCopy() history.Copy {
 	return held
 }
 
-func (p *pass) trackBare(s *server) {
+func (p *pass) trackBare(ctx context.Context, s *server, servers []*server) {
+	if s.lockedOut {
+		p.hinder(stalled(v1beta2.ReasonInvalidConfig, "%s refuses the password of redisSecret. Put the password that it "+
+			"runs with into that Secret, until the pods are replaced.", s.name))
+	}
+	// Behind a node port or a service mesh its primary lists it at another address, and no rollout could count on it.
+	if s.member.State == topology.Up && s.info.LinkUp && !s.set.untouched() && !slices.ContainsFunc(servers, func(primary *server) bool {
+		return slices.ContainsFunc(primary.info.Replicas, func(r redis.Replica) bool { return s.at(r.Address) })
+	}) {
+		limited, cancel := context.WithTimeout(ctx, answerLimit)
+		defer cancel()
+		_ = s.conn.AnnounceAs(limited, s.ip()) // The next pass tries again.
+	}
 	if s.member.State != topology.Up || !s.info.Parked() {
 		delete(p.memory.parkedSince, s.name)
 		return
@@ -114,7 +170,7 @@ func (p *pass) trackBare(s *server) {
 func rankPristine(g *topology.Group, servers []*server) {
 	var names []string
 	for _, s := range servers {
-		if s.pristine && s.member.State == topology.Up {
+		if s.member.State == topology.Up && (s.pristine || s.set.Adopted() && g.Untraced(s.member)) {
 			names = append(names, s.name)
 		}
 	}

@@ -47,6 +47,10 @@ func (p *pass) finalize(ctx context.Context) error {
 		return nil
 	}
 	if p.deletesClaims() && !controllerutil.ContainsFinalizer(p.stored, metav1.FinalizerOrphanDependents) {
+		// A deletion that the Opstree operator left pending needs its selector to find the claims.
+		if err := p.adopt(ctx); err != nil {
+			return err
+		}
 		for _, set := range k8sutils.Describe(p.instance, p.platform) {
 			if err := p.deleteClaims(ctx, set); err != nil {
 				return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,6 +24,10 @@ func (p *pass) design(ctx context.Context) error {
 	for _, w := range p.workloads {
 		if h := w.refuseChange(); h != nil {
 			return h
+		}
+		if strings.Contains(w.ConfigKey(), "/") {
+			return stalled(v1beta2.ReasonInvalidConfig, "spec.env: %s must name a file in %s by a plain value. Move the settings "+
+				"into the ConfigMap of the additional config.", v1beta2.EnvExternalConfig, v1beta2.MountExternalConfig)
 		}
 		inputs, err := p.inputs(ctx, w)
 		if err != nil {

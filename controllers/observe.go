@@ -32,6 +32,8 @@ type server struct {
 	info redis.Info
 	// pristine means it has no agent, and has neither synced nor taken a write since it started.
 	pristine bool
+	// lockedOut means it has no agent, and takes no password that the operator knows.
+	lockedOut bool
 	// view is a Sentinel's, and nil if it does not monitor the group.
 	view *redis.GroupView
 }
@@ -58,7 +60,7 @@ func (p *pass) observe(ctx context.Context, workloads ...*workload) []*server {
 	for _, s := range servers {
 		p.connections = append(p.connections, s.conn)
 		if s.member.Bare {
-			p.trackBare(s)
+			p.trackBare(ctx, s, servers)
 		}
 		if silent := s.member.State == topology.Unreachable || s.member.State == topology.Frozen; !silent {
 			delete(p.memory.silentSince, s.name)
@@ -97,7 +99,7 @@ func (s *server) query(ctx context.Context) (err error) {
 	if w.tlsProblem != nil && w.tls == nil {
 		return w.tlsProblem
 	}
-	if s.conn, err = w.login().Dial(ctx, s.address()); err != nil {
+	if s.conn, err = s.dialer(w.login()).Dial(ctx, s.address()); err != nil {
 		return err
 	}
 	switch {

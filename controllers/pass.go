@@ -110,6 +110,7 @@ func (p *pass) run(ctx context.Context, tend func(context.Context, *pass) error)
 	if !blocked {
 		errs = append(errs, p.provision(ctx))
 	}
+	errs = append(errs, p.admit(ctx))
 	p.forgetUnused()
 	return errors.Join(errs...)
 }

@@ -41,7 +41,7 @@ func (p *pass) provision(ctx context.Context) error {
 	}
 	untouched := slices.ContainsFunc(p.workloads, (*workload).untouched)
 	for i, object := range desired {
-		if _, isSecret := object.(*corev1.Secret); untouched && live[i] != nil && !isSecret {
+		if untouched && p.spares(object, live[i]) {
 			continue
 		}
 		if err := p.apply(ctx, object, live[i]); apierrors.IsInvalid(err) {
@@ -51,7 +51,7 @@ func (p *pass) provision(ctx context.Context) error {
 			return err
 		}
 	}
-	if untouched { // The old Services select by every label, so not even those may change.
+	if slices.ContainsFunc(p.workloads, (*workload).foreign) { // The old objects select by every label, so not even those may change.
 		return nil
 	}
 	errs := []error{p.prune(ctx, desired)}
@@ -69,8 +69,8 @@ func (p *pass) desiredObjects(ctx context.Context) ([]client.Object, error) {
 	}
 	var objects, extras []client.Object
 	for _, w := range p.workloads {
-		if w.live != nil && !w.mayShrink {
-			w.desired.Spec.Replicas = ptr.To(max(w.Replicas, *w.live.Spec.Replicas))
+		if !w.mayShrink {
+			w.desired.Spec.Replicas = ptr.To(max(w.Replicas, w.liveSize()))
 		}
 		p.carryOver(w)
 		objects = append(objects, w.Secret(*w.wanted), w.desired)
@@ -131,6 +131,11 @@ func (p *pass) conflict(desired, live client.Object) *hindrance {
 func (p *pass) apply(ctx context.Context, desired, live client.Object) error {
 	if running, ok := live.(*appsv1.StatefulSet); ok && !k8sutils.FitTo(desired.(*appsv1.StatefulSet), running) {
 		return p.replace(ctx, running)
+	}
+	if live != nil && !k8sutils.WasApplied(live) {
+		if err := p.inherit(ctx, live); err != nil {
+			return err
+		}
 	}
 	kind := desired.GetObjectKind().GroupVersionKind().Kind
 	written, err := k8sutils.Apply(ctx, p.client, desired, live)

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -57,8 +58,12 @@ func (p *pass) routeCluster(ctx context.Context, servers []*server, shards []top
 	var errs []error
 	for _, s := range servers {
 		own := labels[s.name]
+		cluster := p.key.Name
+		if s.set.foreign() { // An old selector may hold the resource's own label of this name.
+			cluster = cmp.Or(s.set.live.Spec.Template.Labels[v1beta2.LabelCluster], cluster)
+		}
 		errs = append(errs, p.setLabels(ctx, s, map[string]string{
-			v1beta2.LabelShard: own[v1beta2.LabelShard], v1beta2.LabelRedisRole: own[v1beta2.LabelRedisRole], v1beta2.LabelCluster: p.key.Name,
+			v1beta2.LabelShard: own[v1beta2.LabelShard], v1beta2.LabelRedisRole: own[v1beta2.LabelRedisRole], v1beta2.LabelCluster: cluster,
 		}))
 	}
 	return errors.Join(errs...)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -37,6 +38,8 @@ type workload struct {
 	tls         *tls.Config
 	tlsProblem  *hindrance
 	certificate string
+	// envPassword is the value that spec.env gives to REDIS_PASSWORD. It is read only for bare pods.
+	envPassword string
 
 	// wanted and desired follow from the spec. They are nil while it is blocked.
 	wanted  *agentapi.Settings
@@ -64,7 +67,7 @@ func (p *pass) load(ctx context.Context, set k8sutils.PodSet) (*workload, error)
 	w.claims = claims.Items
 	w.keepClaimTemplateName()
 	w.fillSlots(pods.Items)
-	if err := p.loadSettings(ctx, w); err != nil {
+	if err := errors.Join(p.loadSettings(ctx, w), p.loadEnvPassword(ctx, w)); err != nil {
 		return nil, err
 	}
 	return w, p.loadTLS(ctx, w)
@@ -110,6 +113,19 @@ func (w *workload) livePort() int32 {
 		}
 	}
 	return w.Port
+}
+
+// liveSize goes by the pods while the StatefulSet is being made again. A smaller one would delete them unasked.
+func (w *workload) liveSize() (size int32) {
+	if w.live != nil {
+		return *w.live.Spec.Replicas
+	}
+	for _, s := range w.slots {
+		if s.pod != nil && s.pod.DeletionTimestamp == nil {
+			size = s.ordinal + 1
+		}
+	}
+	return size
 }
 
 // fillSlots makes a slot for each pod that exists or should.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -182,8 +183,13 @@ func (s PodSet) ConfigMapNames() []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-// ConfigKey returns the key that holds the config in those ConfigMaps.
+// ConfigKey returns the key that holds the config in those ConfigMaps. It has a slash if spec.env names another file.
 func (s PodSet) ConfigKey() string {
+	for _, variable := range s.Env {
+		if variable.Name == v1beta2.EnvExternalConfig {
+			return cmp.Or(strings.TrimPrefix(variable.Value, v1beta2.MountExternalConfig+"/"), "/")
+		}
+	}
 	if s.IsSentinel() {
 		return "redis-sentinel-additional.conf"
 	}

@@ -118,6 +118,9 @@ func (w *warnings) metadata(resource metav1.Object, ownSkipKey string) {
 
 func (w *warnings) commonSpec(resource metav1.Object, spec *CommonSpec) {
 	w.kubernetesConfig(resource, kubernetesConfigPath, &spec.KubernetesConfig)
+	for _, name := range IgnoredVariables(spec.Env) {
+		w.add(specPath.Child("env").Key(name), "does not configure the server, as it did in an Opstree image; use a field or a config directive")
+	}
 	if spec.HostPort != 0 && !spec.KubernetesConfig.RedisSecret.IsSet() {
 		w.noPassword(resource, specPath.Child("hostPort"))
 	}

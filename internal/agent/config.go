@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -103,7 +104,7 @@ func (a *agent) memoryConfig(s *settings) (config redisconf.Config) {
 func (a *agent) clusterConfig(s *settings) (config redisconf.Config) {
 	config.Add("cluster-enabled", "yes")
 	config.Add("cluster-config-file", a.nodeFile())
-	config.Add("cluster-node-timeout", "5000")
+	config.Add("cluster-node-timeout", cmp.Or(a.NodeTimeout, "5000"))
 	config.Add("cluster-require-full-coverage", "no")
 	// The operator places replicas, and a primary that gives away its last slot must stay one to confirm that.
 	config.Add("cluster-allow-replica-migration", "no")

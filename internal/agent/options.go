@@ -25,6 +25,8 @@ type Options struct {
 	Path string
 	// EnvPassword is the value of REDIS_PASSWORD.
 	EnvPassword string
+	// NodeTimeout is the value of CLUSTER_NODE_TIMEOUT.
+	NodeTimeout string
 
 	SettingsDir string
 	ConfigDir   string
@@ -45,6 +47,7 @@ func OptionsFromEnv() (Options, error) {
 		HostIP:      os.Getenv(agentapi.EnvHostIP),
 		Path:        os.Getenv("PATH"),
 		EnvPassword: os.Getenv("REDIS_PASSWORD"),
+		NodeTimeout: os.Getenv("CLUSTER_NODE_TIMEOUT"),
 		SettingsDir: agentapi.SettingsDir,
 		ConfigDir:   agentapi.ConfigDir,
 		DataDir:     cmp.Or(os.Getenv("DATA_DIR"), agentapi.DataDir),

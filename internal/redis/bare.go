@@ -21,6 +21,18 @@ func (c *Conn) DeclareUsers(ctx context.Context, users redisconf.ACL) error {
 	return nil
 }
 
+// AnnounceAs makes a replica that states no address of its own give this one to its primary, by renewing the link.
+func (c *Conn) AnnounceAs(ctx context.Context, host string) error {
+	const setting = "replica-announce-ip"
+	if stated, err := c.Get(ctx, setting); stated != "" || err != nil {
+		return err
+	}
+	if err := c.Set(ctx, setting, host); err != nil {
+		return err
+	}
+	return c.do(ctx, "CLIENT", "KILL", "TYPE", "master")
+}
+
 // TookWrites reports whether the server has run a write command since it started. Loading data does not count.
 func (c *Conn) TookWrites(ctx context.Context) (bool, error) {
 	statistics, err := c.client.Info(ctx, "commandstats").Result()

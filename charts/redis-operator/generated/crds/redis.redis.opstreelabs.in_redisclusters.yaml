@@ -4549,7 +4549,7 @@ spec:
                 properties:
                   generation:
                     description: The generation at adoption. A later one starts the
-                      rollout of the old pods.
+                      rollout of the old pods, and it then becomes 0.
                     format: int64
                     type: integer
                   restart:
