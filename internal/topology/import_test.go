@@ -5,8 +5,8 @@ import (
 	"testing"
 )
 
-// importing makes member 0 follow the outside server.
-func importing(g *Group) {
+// followsOutside makes member 0 follow the outside server.
+func followsOutside(g *Group) {
 	head := &g.Members[0]
 	head.IsPrimary, head.Follows, head.LinkUp, head.Copy.Complete = false, Outside, true, false
 }
@@ -28,17 +28,17 @@ func TestImport(t *testing.T) {
 		"a volume not yet seen":  {start, given(2, empty("0"), goneWithVolume("1")).then("WaitingForPods"), false},
 		"a group with Sentinels": {start, given(2, noKeys, sentinels(Sentinel{Names: "0"})).then("route 0, ImportRefused"), false},
 
-		"settled":                    {running, given(3, importing).then("route 0"), true},
-		"the link is down":           {running, given(3, importing, unlinked).then("route 0, Importing"), true},
+		"settled":                    {running, given(3, followsOutside).then("route 0"), true},
+		"the link is down":           {running, given(3, followsOutside, unlinked).then("route 0, Importing"), true},
 		"the first sync":             {running, given(2, loading).then("Importing"), true},
-		"the head is gone":           {running, given(3, importing, gone("0")).then("start the import on 1, attach 2, route 1, Importing"), true},
-		"the head is back empty":     {running, given(2, importing, empty("0")).then("start the import on 1, attach 0, route 1, Importing"), true},
-		"two heads":                  {running, given(2, importing, each("1", func(m *Member) { m.Follows = Outside })).then("attach 1, route 0"), true},
-		"a rollout takes a replica":  {running, given(2, importing, outdated("01")).then("restart 1, route 0"), true},
-		"a rollout moves the head":   {running, given(2, importing, outdated("0")).then("start the import on 1, attach 0, route 1"), true},
-		"a switchover to any":        {running, given(2, importing, switchTo(AnyMember)).then("start the import on 1, attach 0, route 1"), true},
+		"the head is gone":           {running, given(3, followsOutside, gone("0")).then("start the import on 1, attach 2, route 1, Importing"), true},
+		"the head is back empty":     {running, given(2, followsOutside, empty("0")).then("start the import on 1, attach 0, route 1, Importing"), true},
+		"two heads":                  {running, given(2, followsOutside, each("1", func(m *Member) { m.Follows = Outside })).then("attach 1, route 0"), true},
+		"a rollout takes a replica":  {running, given(2, followsOutside, outdated("01")).then("restart 1, route 0"), true},
+		"a rollout moves the head":   {running, given(2, followsOutside, outdated("0")).then("start the import on 1, attach 0, route 1"), true},
+		"a switchover to any":        {running, given(2, followsOutside, switchTo(AnyMember)).then("start the import on 1, attach 0, route 1"), true},
 		"asked again after cutover":  {running, given(2).then("route 0, ImportRefused"), false},
-		"the cutover":                {ending, given(3, importing).then("end the import on 0, route 0"), true},
+		"the cutover":                {ending, given(3, followsOutside).then("end the import on 0, route 0"), true},
 		"the cutover waits for load": {ending, given(2, loading).then("Importing"), true},
 		"the cutover is done":        {ending, given(3).then("route 0"), false},
 	} {
@@ -52,7 +52,7 @@ func TestImport(t *testing.T) {
 }
 
 func TestASecondHeadDoesNotUndoTheCutover(t *testing.T) {
-	plan, importing := DecideImport(changed(2, []change{importing, promoted("1", "a0 b1")}), Import{Begun: true})
+	plan, importing := DecideImport(changed(2, []change{followsOutside, promoted("1", "a0 b1")}), Import{Begun: true})
 	overwrites := slices.ContainsFunc(plan.Actions, func(a Action) bool { return a.Verb == Follow && a.On == "1" })
 	if importing || overwrites || plan.Primary != "1" {
 		t.Errorf("got %s, importing %t", summary(plan), importing)

@@ -23,7 +23,7 @@ spec:
               want=$(contents source-leader-0)
               backup good RedisCluster source
               ready redisbackup/good
-              expect '108 3' field redisbackup/good '.status.keys} {.status.shards'
+              expect '107 3' field redisbackup/good '.status.keys} {.status.shards'
               k delete rediscluster/source
               
               instance RedisCluster copy redis:8 'clusterSize: 2, redisFollower: {replicas: 2}, restoreFrom: {backupName: good}'

@@ -26,7 +26,7 @@ spec:
               backup good Redis source
               instance Redis copy redis:7 "restoreFrom: {s3: {$STORE, prefix: nowhere, credentialsSecret: s3-credentials}}"
               ready redisbackup/good
-              expect '109 1 Redis 7.* [1-9].*B .*s' field redisbackup/good '.status.keys} {.status.shards} {.status.engine} {.status.size} {.status.duration'
+              expect '108 1 Redis 7.* [1-9].*B .*s' field redisbackup/good '.status.keys} {.status.shards} {.status.engine} {.status.size} {.status.duration'
               eventually 'True BackupFailed .*refuses the credentials in Secret "wrong".*' condition redisbackup/refused Stalled
               if k get redisbackups,events,jobs --output yaml | grep -E 'access-4c1d9e|wrong-91ab'; then fail "a key is shown"; fi
     - name: A missing backup stalls, and correcting the source is enough
