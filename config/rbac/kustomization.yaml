@@ -9,4 +9,4 @@ resources:
   - user_roles.yaml
 patches:
   - target: {kind: ClusterRole, name: redis-operator}
-    patch: '[{op: replace, path: /metadata/name, value: redis-operator.redis-operator}]'
+    patch: '[{"op": "replace", "path": "/metadata/name", "value": "redis-operator.redis-operator"}]'

@@ -7,7 +7,7 @@ configurations:
   - kustomizeconfig.yaml
 patches:
   - target: {group: admissionregistration.k8s.io}
-    patch: '[{op: replace, path: /metadata/name, value: redis-operator.redis-operator}]'
+    patch: '[{"op": "replace", "path": "/metadata/name", "value": "redis-operator.redis-operator"}]'
 replacements:
   - source: {kind: Service, fieldPath: metadata.name}
     targets:
