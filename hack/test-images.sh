@@ -38,7 +38,7 @@ exporter() {
   local root=$work/exporter ref
   cp "${LC_TOOLS:-/var/tmp/localcluster/tools}/deb/usr/bin/prometheus-redis-exporter" "$work/redis_exporter"
   "$LOCALCLUSTER" rootfs "$root" "$work/redis_exporter"
-  for ref in oliver006/redis_exporter:latest quay.io/opstree/redis-exporter:latest; do
+  for ref in oliver006/redis_exporter:latest quay.io/opstree/redis-exporter:{latest,v1.44.0}; do
     "$LOCALCLUSTER" push "$ref" "$root" --entrypoint redis_exporter --user 59000:59000
   done
 }

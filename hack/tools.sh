@@ -77,6 +77,22 @@ envtest_assets() {
   fi
 }
 
+# The tests of the alerts and the dashboard run a real Prometheus and a real exporter.
+monitoring_tools() {
+  conda_or_path prometheus 2.34.0 prometheus
+  have promtool || ln -sf "$TOOLS/conda/prometheus/bin/promtool" "$TOOLS/bin/"
+  once redis_exporter 1.45.0 exporter_build
+}
+
+exporter_build() {
+  if "$LOCALCLUSTER" check 2>/dev/null; then
+    "$LOCALCLUSTER" tools
+    ln -sf "${LC_TOOLS:-/var/tmp/localcluster/tools}/deb/usr/bin/prometheus-redis-exporter" "$TOOLS/bin/$1"
+  else
+    from_go "$1" "$2" github.com/oliver006/redis_exporter
+  fi
+}
+
 # This chainsaw does not compile with Go 1.26.
 build_chainsaw() {
   local go_version=1.24.13 package=github.com/kyverno/chainsaw
@@ -100,6 +116,7 @@ install_tool() {
     helm) conda_or_go "$1" 4.2.0 kubernetes-helm helm.sh/helm/v4/cmd/helm ;;
     kind) once "$1" 0.33.0 from_go sigs.k8s.io/kind ;;
     kubectl) conda_or_path "$1" "$KUBERNETES_VERSION" kubernetes-client ;;
+    monitoring) monitoring_tools ;;
     servers) server_builds ;;
     weed) conda_or_path "$1" 4.18 seaweedfs ;;
     shellcheck) conda_or_path "$1" 0.11.0 shellcheck ;;
@@ -107,5 +124,5 @@ install_tool() {
   esac
 }
 
-(($#)) || set -- controller-gen servers weed helm kubectl crane envtest golangci-lint shellcheck actionlint chainsaw
+(($#)) || set -- controller-gen servers weed helm kubectl crane envtest monitoring golangci-lint shellcheck actionlint chainsaw
 for tool; do install_tool "$tool"; done
