@@ -33,6 +33,8 @@ type memory struct {
 	changes map[string]primaryChange
 	// lagReported is when an import's lag was last written to the status.
 	lagReported time.Time
+	// podMonitor is why the PodMonitor could not be written or deleted.
+	podMonitor podMonitorSetback
 }
 
 func newMemory(uid types.UID) *memory {

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/metrics"
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
@@ -35,6 +36,9 @@ type pass struct {
 	omissions []string
 	// wait is how soon the next pass is due, if something asked for one.
 	wait time.Duration
+
+	// announced holds the changes of primary that this pass saw, by the new primary.
+	announced map[string]metrics.Change
 
 	used        map[string]bool
 	connections []*redis.Conn
@@ -109,6 +113,7 @@ func (p *pass) run(ctx context.Context, tend func(context.Context, *pass) error)
 	errs := []error{designErr, p.afterRestore(ctx, tend), p.keepFinalizer(ctx)}
 	if !blocked {
 		errs = append(errs, p.provision(ctx))
+		p.keepPodMonitor(ctx)
 	}
 	errs = append(errs, p.admit(ctx))
 	p.forgetUnused()

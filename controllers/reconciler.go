@@ -57,9 +57,11 @@ func (r *reconciler) Reconcile(parent context.Context, request ctrl.Request) (ct
 	case p.stored.Paused():
 		r.prober.track(key, nil)
 		err = errors.Join(p.keepFinalizer(ctx), p.reportPaused(ctx))
+		p.publishMetrics()
 	default:
 		err = p.run(ctx, r.kind.tend)
 		err = errors.Join(err, p.reportStatus(ctx, err))
+		p.publishMetrics()
 	}
 	switch {
 	case err == nil:
@@ -92,6 +94,7 @@ func (r *reconciler) remember(instance v1beta2.Instance) *memory {
 
 func (r *reconciler) forget(key instanceKey) {
 	r.prober.track(key, nil)
+	instanceMetrics.Forget(key.metricsKey())
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	delete(r.memories, key.ObjectKey)

@@ -80,6 +80,7 @@ type primaryChange struct {
 }
 
 func (p *pass) announcePrimary(ctx context.Context, primary string, change primaryChange) {
+	p.noteChange(primary, change)
 	message, previous := primary+" is the primary", change.previous
 	if previous != "" && previous != primary {
 		message += " in place of " + previous

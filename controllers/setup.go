@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +35,8 @@ type operator struct {
 	events   events.EventRecorder
 	platform k8sutils.Platform
 	prober   *prober
+	// discovery is never cached.
+	discovery *discovery.DiscoveryClient
 }
 
 // kind is what differs between the reconcilers.
@@ -64,11 +67,16 @@ func kinds() []kind {
 
 // Setup adds a reconciler for each kind to the manager, whose cache must have been made with CacheOptions.
 func Setup(mgr ctrl.Manager, options Options) error {
+	server, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
 	o := &operator{
-		client:   mgr.GetClient(),
-		uncached: mgr.GetAPIReader(),
-		events:   mgr.GetEventRecorder(k8sutils.FieldManager),
-		prober:   newProber(),
+		discovery: server,
+		client:    mgr.GetClient(),
+		uncached:  mgr.GetAPIReader(),
+		events:    mgr.GetEventRecorder(k8sutils.FieldManager),
+		prober:    newProber(),
 		platform: k8sutils.Platform{
 			AgentImage: options.AgentImage, DNSDomain: options.DNSDomain,
 			ClaimTemplateName: options.ClaimTemplateName, AssignsIDs: options.PlatformAssignsIDs,

@@ -5,3 +5,4 @@ source "$(dirname "$0")/lib.sh"
 hack/tools.sh controller-gen helm kubectl
 hack/generate-api.sh
 hack/generate-install.sh
+go run ./hack/schemagen

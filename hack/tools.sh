@@ -77,20 +77,16 @@ envtest_assets() {
   fi
 }
 
-# The tests of the alerts and the dashboard run a real Prometheus and a real exporter.
+# For tests/monitoring. conda-forge has neither promtool nor the exporter, so these are Debian's, in its versions.
 monitoring_tools() {
-  conda_or_path prometheus 2.34.0 prometheus
-  have promtool || ln -sf "$TOOLS/conda/prometheus/bin/promtool" "$TOOLS/bin/"
-  once redis_exporter 1.45.0 exporter_build
-}
-
-exporter_build() {
-  if "$LOCALCLUSTER" check 2>/dev/null; then
-    "$LOCALCLUSTER" tools
-    ln -sf "${LC_TOOLS:-/var/tmp/localcluster/tools}/deb/usr/bin/prometheus-redis-exporter" "$TOOLS/bin/$1"
-  else
-    from_go "$1" "$2" github.com/oliver006/redis_exporter
-  fi
+  local root=$TOOLS/deb/$1 package program
+  have apt-get || die "put prometheus, promtool and redis_exporter on PATH: only Debian's builds can be fetched"
+  mkdir -p "$root"
+  # Unpacked, not installed: installing would register system services. Newer releases pack promtool apart.
+  (cd "$root" && apt-cache pkgnames prom | grep -xE 'prometheus|promtool|prometheus-redis-exporter' | xargs -r apt-get download -qq)
+  for package in "$root"/*.deb; do dpkg -x "$package" "$root" || die "run apt-get update"; done
+  for program in prometheus promtool; do ln -sf "$root/usr/bin/$program" "$TOOLS/bin/"; done
+  ln -sf "$root/usr/bin/prometheus-redis-exporter" "$TOOLS/bin/redis_exporter"
 }
 
 # This chainsaw does not compile with Go 1.26.
@@ -116,7 +112,7 @@ install_tool() {
     helm) conda_or_go "$1" 4.2.0 kubernetes-helm helm.sh/helm/v4/cmd/helm ;;
     kind) once "$1" 0.33.0 from_go sigs.k8s.io/kind ;;
     kubectl) conda_or_path "$1" "$KUBERNETES_VERSION" kubernetes-client ;;
-    monitoring) monitoring_tools ;;
+    monitoring) { have prometheus && have promtool && have redis_exporter; } || once "$1" debian monitoring_tools ;;
     servers) server_builds ;;
     weed) conda_or_path "$1" 4.18 seaweedfs ;;
     shellcheck) conda_or_path "$1" 0.11.0 shellcheck ;;

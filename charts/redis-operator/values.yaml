@@ -74,6 +74,22 @@ issuer:
   solver:
     ingressClass: ""
 
+# The first two need the Prometheus operator's CRDs. Their labels are those by which a Prometheus selects them.
+monitoring:
+  podMonitor:
+    enabled: false
+    labels: {}
+    # Further fields of the endpoint, such as interval, or authorization with metrics.secure.
+    endpoint: {}
+  prometheusRule:
+    enabled: false
+    labels: {}
+    backupMaxAgeHours: 26
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"}
+
 replicas: 1
 
 # No CPU limit: a throttled operator fails over late. Go's memory limit follows limits.memory.

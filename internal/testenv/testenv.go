@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -95,6 +97,16 @@ func New(options ...Option) (*Env, error) {
 
 // Stop ends the API server.
 func (e *Env) Stop() error { return e.server.Stop() }
+
+// Kubeconfig returns the path of an administrator's kubeconfig, for helm and kubectl.
+func (e *Env) Kubeconfig(t testing.TB) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	if err := os.WriteFile(path, e.server.KubeConfig, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
 
 // Namespace creates a namespace and returns its name.
 func (e *Env) Namespace(t testing.TB) string {

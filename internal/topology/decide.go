@@ -109,16 +109,28 @@ func (g Group) followHandover(plan *Plan, primary Member) {
 	}
 }
 
+const (
+	causeStopping   = "its pod is stopping"
+	causeSwitchover = "a switchover was asked for"
+	causeScaleIn    = "a scale-in removes its pod"
+	causeRollout    = "a rollout restarts its pod"
+)
+
+// IsHandover reports whether a plan's Cause is that of a planned change of primary.
+func IsHandover(cause string) bool {
+	return cause == causeStopping || cause == causeSwitchover || cause == causeScaleIn || cause == causeRollout
+}
+
 func (g Group) handoverCause(giver Member) string {
 	switch {
 	case giver.Leaving:
-		return "its pod is stopping"
+		return causeStopping
 	case g.Switchover != "":
-		return "a switchover was asked for"
+		return causeSwitchover
 	case giver.Surplus:
-		return "a scale-in removes its pod"
+		return causeScaleIn
 	default:
-		return "a rollout restarts its pod"
+		return causeRollout
 	}
 }
 

@@ -1,0 +1,153 @@
+# The keys are those of the Opstree chart of the same name, so its values files carry over.
+
+redisCluster:
+  # Shards, and as many followers.
+  clusterSize: 3
+  persistenceEnabled: true
+  # Requires, and not only prefers, different nodes for the members of a shard.
+  enableMasterSlaveAntiAffinity: false
+  # Names the resource. Empty means the release's name.
+  name: ""
+  # Both empty: redis:8, or the Opstree image that the instance runs already. Quote a tag such as "7.4".
+  image: ""
+  tag: ""
+  imagePullPolicy: IfNotPresent
+  imagePullSecrets: []
+  redisSecret:
+    # An existing Secret. Without one, the operator generates <name>-password.
+    secretName: ""
+    secretKey: ""
+    # null: generate, unless the instance already runs with no password. true: always. false: never.
+    generate: null
+    # How long the old password stays valid after a change. Empty means 5m.
+    rotationOverlap: ""
+  # The type of the "-additional" Service.
+  serviceType: ClusterIP
+  resources: {}
+  minReadySeconds: 0
+  ignoreAnnotations: []
+  persistentVolumeClaimRetentionPolicy: {}
+  # 0 leaves maxmemory to the operator.
+  maxMemoryPercentOfLimit: 0
+  # Such as "maxmemory-policy allkeys-lru".
+  dynamicConfig: []
+  leader:
+    # null or 0 means clusterSize.
+    replicas: null
+    nodeSelector: {}
+    affinity: {}
+    tolerations: []
+    topologySpreadConstraints: []
+    securityContext: {}
+    livenessProbe: {}
+    readinessProbe: {}
+    # When this is off, the operator keeps a default budget. maxUnavailable wins.
+    pdb:
+      enabled: false
+      minAvailable: 1
+      maxUnavailable: 1
+  follower:
+    # null or 0 means clusterSize.
+    replicas: null
+    nodeSelector: {}
+    affinity: {}
+    tolerations: []
+    topologySpreadConstraints: []
+    securityContext: {}
+    livenessProbe: {}
+    readinessProbe: {}
+    # When this is off, the operator keeps a default budget. maxUnavailable wins.
+    pdb:
+      enabled: false
+      minAvailable: 1
+      maxUnavailable: 1
+
+# Becomes spec.storage. null means no volume.
+storageSpec:
+  # The volumes outlive the release unless you add keepAfterDelete: false.
+  volumeClaimTemplate:
+    spec:
+      accessModes: [ReadWriteOnce]
+      resources:
+        requests:
+          storage: 1Gi
+  nodeConfVolume: true
+  nodeConfVolumeClaimTemplate:
+    spec:
+      accessModes: [ReadWriteOnce]
+      resources:
+        requests:
+          storage: 1Gi
+
+# A backup for a new instance to start from: backupName, or s3.
+restoreFrom: {}
+
+# Where user.acl comes from: one of the two.
+acl:
+  secret:
+    secretName: ""
+  persistentVolumeClaim: ""
+
+# Lines of redis.conf.
+externalConfig:
+  enabled: false
+  data: ""
+
+# Naming a Secret turns TLS on. An empty ca means ca.crt, where the Secret has it.
+TLS:
+  secret:
+    secretName: ""
+  cert: tls.crt
+  key: tls.key
+  ca: ""
+
+externalService:
+  enabled: false
+  serviceType: LoadBalancer
+  port: 6379
+  annotations: {}
+
+redisExporter:
+  enabled: false
+  image: quay.io/opstree/redis-exporter
+  tag: v1.44.0
+  imagePullPolicy: IfNotPresent
+  resources: {}
+  env: []
+  securityContext: {}
+  # Created by the operator, as soon as the cluster has that kind.
+  podMonitor:
+    enabled: false
+    interval: ""
+    labels: {}
+
+# Created by Helm, so the kind must exist. It needs the exporter. Use this or podMonitor.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  scrapeTimeout: 10s
+  namespace: ""
+  extraLabels: {}
+
+initContainer:
+  enabled: false
+  image: ""
+  imagePullPolicy: IfNotPresent
+  resources: {}
+  env: []
+  command: []
+  args: []
+
+labels: {}
+annotations: {}
+env: []
+sidecars: []
+priorityClassName: ""
+serviceAccountName: ""
+# Set this to null on OpenShift, which assigns the IDs.
+podSecurityContext:
+  runAsUser: 1000
+  fsGroup: 1000
+
+# Merged over the spec, for fields that have no value here.
+extraSpec: {}

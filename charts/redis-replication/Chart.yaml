@@ -1,0 +1,11 @@
+apiVersion: v2
+name: redis-replication
+description: A Redis primary with replicas and automatic failover, run by the Redis operator
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+keywords: [redis, valkey]
+dependencies:
+  # Linked under charts/, so there is nothing to fetch.
+  - name: redis-common
+    version: 0.1.0

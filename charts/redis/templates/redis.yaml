@@ -1,0 +1,5 @@
+{{- $i := dict "root" . "kind" "Redis" "key" "redisStandalone" "own" .Values.redisStandalone }}
+{{- include "redis-common.load" $i }}
+{{- $spec := merge (include "redis-common.dataSpec" $i | fromJson) (include "redis-common.placement" .Values | fromJson) }}
+{{- $_ := set $i "spec" $spec }}
+{{ include "redis-common.manifests" $i }}
