@@ -117,7 +117,9 @@ func TestQueriesHaveAnswers(t *testing.T) {
 	server := startPrometheus(t)
 	board := parse[dashboard](t, read(t, dashboardFile))
 	variables := map[string]string{"__rate_interval": "1m", "__range": "1h"}
-	expand := func(query string) string { return os.Expand(query, func(name string) string { return variables[name] }) }
+	expand := func(query string) string {
+		return os.Expand(query, func(name string) string { return variables[name] })
+	}
 
 	// Each variable takes its first value, as in Grafana.
 	labelValues := regexp.MustCompile(`^label_values\((.*), (\w+)\)$`)
