@@ -111,7 +111,7 @@ func (p *pass) measureShard(state *metrics.State, primaryName string, members []
 			state.ReadyReplicas++
 		}
 	}
-	if primary := members[at]; len(replicas) > 0 && primary.ip() != "" && primary.set.stored != nil && primary.set.tlsProblem == nil {
+	if primary := members[at]; len(replicas) > 0 && primary.ip() != "" && primary.set.stored != nil {
 		state.Primaries = append(state.Primaries, metrics.Primary{Address: primary.address(), Login: primary.set.login(), Replicas: replicas})
 	}
 }
