@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -63,9 +64,7 @@ func (p *pass) measurePods(state *metrics.State) {
 			state.DesiredServers += desired
 			state.ReadyServers += ready
 		}
-		if w.tls != nil {
-			state.CertificateExpiry = w.tls.Certificates[0].Leaf.NotAfter
-		}
+		state.CertificateExpiry = cmp.Or(state.CertificateExpiry, w.certificateExpiry)
 	}
 }
 

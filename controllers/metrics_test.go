@@ -1,12 +1,17 @@
 package controllers_test
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -32,6 +37,23 @@ func (s *space) awaitSeries(pattern string) {
 		}
 		return nil
 	})
+}
+
+func TestAnExpiredCertificateIsStillReported(t *testing.T) {
+	s := newSpace(t)
+	public, private, err := ed25519.GenerateKey(nil)
+	s.must(err)
+	template := &x509.Certificate{NotAfter: time.Unix(1e9, 0)}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	s.must(err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	s.must(err)
+	s.putSecret("tls", map[string]string{
+		"tls.crt": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})),
+		"tls.key": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
+	})
+	s.create(v1beta2.KindRedis, `spec: {TLS: {secret: {secretName: tls}}}`)
+	s.awaitSeries(`redis_operator_certificate_expiration_timestamp_seconds.* 1e\+09\n`)
 }
 
 func TestSeriesComeAndGoWithTheInstance(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +39,8 @@ type workload struct {
 	tls         *tls.Config
 	tlsProblem  *hindrance
 	certificate string
+	// certificateExpiry is known even of a certificate that has expired.
+	certificateExpiry time.Time
 	// envPassword is the value that spec.env gives to REDIS_PASSWORD. It is read only for bare pods.
 	envPassword string
 
@@ -219,6 +222,8 @@ func (p *pass) loadTLS(ctx context.Context, w *workload) error {
 	w.certificate = agentapi.CertificateHash(file(set.TLS.Cert), file(set.CAKey()))
 	if w.tls, err = redis.ClientTLS(file(set.TLS.Cert), file(set.TLS.Key), file(set.CAKey())); err != nil {
 		w.tlsProblem = stalled(v1beta2.ReasonInvalidConfig, "The TLS Secret %q is unusable: %v", name, err)
+	} else {
+		w.certificateExpiry = w.tls.Certificates[0].Leaf.NotAfter
 	}
 	if err != nil || redis.CheckOwnCertificate(w.tls) != nil { // The servers keep their last good one, and still need healing.
 		w.tls, _ = redis.AnonymousTLS(file(set.CAKey()))
