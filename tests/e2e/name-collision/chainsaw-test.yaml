@@ -6,10 +6,10 @@ spec:
   description: Someone else's Service with a generated name is left alone, and stalls the resource until it is gone.
   steps:
     - try:
-        - apply: {file: service.yaml}
         - script:
             content: |
               . ../lib.sh
+              k apply --filename service.yaml # Chainsaw's cleanup would wait in vain for the name to go.
               version=$(field service/taken .metadata.resourceVersion)
               k apply --filename redis.yaml
               eventually 'True NameConflict .*taken.*' condition redis/taken Stalled

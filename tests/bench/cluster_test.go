@@ -1,0 +1,187 @@
+//go:build bench
+
+package bench
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
+)
+
+// These benchmarks use the local cluster, with the operator deployed and nothing else running.
+
+func connect(b *testing.B) client.Client {
+	config := must[*rest.Config](b)(clientcmd.BuildConfigFromFlags("", filepath.Join(os.Getenv("LC_STATE"), "kubeconfig")))
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	types := runtime.NewScheme()
+	check(b, errors.Join(scheme.AddToScheme(types), v1beta2.AddToScheme(types)))
+	return must[client.Client](b)(client.New(config, client.Options{Scheme: types}))
+}
+
+// within runs measure in a namespace, and returns once its pods are gone.
+func within(b *testing.B, kube client.Client, measure func(namespace string)) {
+	namespace := newNamespace(b, kube)
+	b.Cleanup(func() { _ = kube.Delete(context.Background(), namespace) })
+	measure(namespace.Name)
+	check(b, kube.Delete(b.Context(), namespace))
+	await(b, time.Second, func() error {
+		var pods corev1.PodList
+		err := kube.List(b.Context(), &pods, client.InNamespace(namespace.Name), client.Limit(1))
+		if err == nil && len(pods.Items) > 0 {
+			err = errors.New("pods are left")
+		}
+		return err
+	})
+}
+
+func kubectl(b *testing.B, args ...string) []byte {
+	return must[[]byte](b)(exec.CommandContext(b.Context(), "kubectl", args...).Output())
+}
+
+func bareStatefulSet(namespace, name string, replicas int32) *appsv1.StatefulSet {
+	labels := map[string]string{"bare": name}
+	return &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: appsv1.StatefulSetSpec{
+		Replicas: &replicas, PodManagementPolicy: appsv1.ParallelPodManagement, Selector: &metav1.LabelSelector{MatchLabels: labels},
+		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{
+			Name: "redis", Image: "redis:8", Command: []string{"redis-server", "--protected-mode", "no", "--save", ""},
+			ReadinessProbe: &corev1.Probe{PeriodSeconds: 1, ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(v1beta2.RedisPort)}}},
+		}}}},
+	}}
+}
+
+func awaitStatefulSets(b *testing.B, kube client.Client, namespace string) {
+	await(b, 200*time.Millisecond, func() error {
+		var list appsv1.StatefulSetList
+		err := kube.List(b.Context(), &list, client.InNamespace(namespace))
+		if slices.ContainsFunc(list.Items, func(s appsv1.StatefulSet) bool { return s.Status.ReadyReplicas != *s.Spec.Replicas }) {
+			return errors.New("not every StatefulSet is ready")
+		}
+		return err
+	})
+}
+
+func BenchmarkFleet(b *testing.B) {
+	const instances = 40
+	kube := connect(b)
+	within(b, kube, func(namespace string) {
+		began := time.Now()
+		for i := range instances {
+			check(b, kube.Create(b.Context(), bareStatefulSet(namespace, "r"+strconv.Itoa(i), 3)))
+		}
+		awaitStatefulSets(b, kube, namespace)
+		b.ReportMetric(time.Since(began).Seconds(), "s/bare")
+	})
+	within(b, kube, func(namespace string) {
+		began := time.Now()
+		for i := range instances {
+			check(b, kube.Create(b.Context(), replication(namespace, "r"+strconv.Itoa(i))))
+		}
+		awaitReplications(b, kube, namespace, instances)
+		b.ReportMetric(time.Since(began).Seconds(), "s/ours")
+		measureRest(b)
+	})
+}
+
+// measureRest watches the operator and the agents for two minutes.
+func measureRest(b *testing.B) {
+	const settling, rest = 15 * time.Second, 2 * time.Minute
+	pod := string(kubectl(b, "get", "pods", "-n", "redis-operator", "-o", "jsonpath={.items[0].metadata.name}"))
+	cpu := func() float64 {
+		return sumMetrics(bytes.NewReader(kubectl(b, "get", "--raw", "/api/v1/namespaces/redis-operator/pods/"+pod+":8080/proxy/metrics")))["process_cpu_seconds_total"]
+	}
+	time.Sleep(settling)
+	audit := must[*os.File](b)(os.Open(filepath.Join(os.Getenv("LC_STATE"), "log", "audit.jsonl")))
+	defer audit.Close()
+	must[int64](b)(audit.Seek(0, io.SeekEnd))
+	before := cpu()
+	time.Sleep(rest)
+	b.ReportMetric((cpu()-before)/rest.Seconds()*1000, "millicores")
+	b.ReportMetric(memory(b, processes("/operator")[0], "VmRSS"), "MiB/operator")
+	b.ReportMetric(float64(bytes.Count(kubectl(b, "logs", "-n", "redis-operator", pod, "--since", rest.String()), []byte("\n"))), "log-lines")
+	var agent, requests float64
+	for _, pid := range processes("/opt/redis-agent/agent") {
+		agent = max(agent, memory(b, pid, "VmRSS"))
+	}
+	b.ReportMetric(agent, "MiB/largest-agent")
+	for lines := bufio.NewScanner(audit); lines.Scan(); {
+		var event struct {
+			Verb, RequestURI string
+			User             struct{ Username string }
+		}
+		if json.Unmarshal(lines.Bytes(), &event) == nil && strings.HasSuffix(event.User.Username, ":redis-operator") &&
+			event.Verb != "watch" && !strings.Contains(event.RequestURI, "/leases/") {
+			requests++
+			b.Log(event.Verb, event.RequestURI)
+		}
+	}
+	b.ReportMetric(requests, "requests")
+}
+
+func BenchmarkThirtyShards(b *testing.B) {
+	kube := connect(b)
+	within(b, kube, func(namespace string) {
+		cluster := &v1beta2.RedisCluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "wide"}}
+		cluster.Spec.ClusterSize, cluster.Spec.KubernetesConfig.Image = 30, "redis:8"
+		began := time.Now()
+		check(b, kube.Create(b.Context(), cluster))
+		await(b, time.Second, func() error {
+			if err := kube.Get(b.Context(), client.ObjectKeyFromObject(cluster), cluster); err != nil || meta.IsStatusConditionTrue(cluster.Status.Conditions, v1beta2.ConditionReady) {
+				return err
+			}
+			return fmt.Errorf("not Ready: %v", cluster.Status.Conditions)
+		})
+		b.ReportMetric(time.Since(began).Seconds(), "s/ready")
+		kubectl(b, "exec", "-n", namespace, "wide-leader-0", "--", "redis-cli", "--cluster", "check", "127.0.0.1:6379")
+	})
+}
+
+// BenchmarkThroughput alternates between our pod and a bare one on the same node, and compares the medians.
+func BenchmarkThroughput(b *testing.B) {
+	kube := connect(b)
+	within(b, kube, func(namespace string) {
+		node := map[string]string{corev1.LabelHostname: "node-1"}
+		ours, bare := &v1beta2.Redis{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "ours"}}, bareStatefulSet(namespace, "bare", 1)
+		ours.Spec.KubernetesConfig.Image, ours.Spec.NodeSelector, bare.Spec.Template.Spec.NodeSelector = "redis:8", node, node
+		check(b, errors.Join(kube.Create(b.Context(), ours), kube.Create(b.Context(), bare)))
+		kubectl(b, "wait", "-n", namespace, "redis/ours", "--for", "condition=Ready", "--timeout", "2m")
+		awaitStatefulSets(b, kube, namespace)
+		rates := map[string][]float64{}
+		for range 11 {
+			for _, pod := range []string{"ours-0", "bare-0"} {
+				table := kubectl(b, "exec", "-n", namespace, pod, "--", "redis-benchmark", "-t", "set", "-n", "600000", "-P", "16", "--csv")
+				_, row, _ := strings.Cut(string(table), `"SET","`)
+				rates[pod] = append(rates[pod], must[float64](b)(strconv.ParseFloat(row[:strings.IndexByte(row, '"')], 64)))
+			}
+		}
+		for pod, all := range rates {
+			slices.Sort(all)
+			b.ReportMetric(all[len(all)/2], "sets/s/"+pod)
+			b.ReportMetric(100*(all[len(all)-1]-all[0])/all[len(all)/2], "%spread/"+pod)
+		}
+	})
+}
