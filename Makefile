@@ -4,7 +4,7 @@ export GOFLAGS := -trimpath -buildvcs=false
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo test lint unit e2e faults generate push cluster-up deploy cluster-down tools
+.PHONY: help demo test lint unit e2e faults bench generate push cluster-up deploy cluster-down tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' Makefile
@@ -26,6 +26,9 @@ e2e: ## Run the chainsaw suites against KUBECONFIG or the development cluster (A
 
 faults: ## Run the fault suite on the local cluster (ARGS=short)
 	@hack/faults.sh $(ARGS)
+
+bench: ## Run the benchmarks, on a deployed local cluster (ARGS=PATTERN)
+	@hack/bench.sh $(ARGS)
 
 generate: ## Regenerate code, CRDs and install manifests
 	@hack/generate.sh

@@ -21,7 +21,7 @@ const leaseName = "6cab913b.redis.opstreelabs.in"
 const (
 	leaseDuration = 11 * time.Second
 	renewDeadline = 6 * time.Second
-	retryPeriod   = time.Second
+	retryPeriod   = 800 * time.Millisecond
 )
 
 // LimitClient returns a copy of config with the request timeout and the rate limit.

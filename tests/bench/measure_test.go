@@ -24,10 +24,7 @@ import (
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 )
 
-const (
-	mebibyte = 1 << 20
-	patience = 8 * time.Minute
-)
+const patience = 8 * time.Minute
 
 func must[T any](b *testing.B) func(T, error) T {
 	return func(value T, err error) T {
