@@ -161,7 +161,9 @@ func (in *instance) fill(keys load.Keys) {
 	in.t.Helper()
 	_, err := call(clients, load.Fill, load.FillRequest{Keys: in.locate(keys), Replicas: len(in.replicas())})
 	in.must(err)
-	in.awaitEqualCopies()
+	if in.topology == sharded { // A Cluster client has no WAIT.
+		in.awaitEqualCopies()
+	}
 }
 
 func (in *instance) locate(keys load.Keys) load.Keys {
