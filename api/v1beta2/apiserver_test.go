@@ -116,6 +116,8 @@ func refusedFor(err error, parts ...string) error {
 }
 
 func testCRDRefusals(t *testing.T, u *user) {
+	// One stored value that the Go types cannot hold would stop the operator's watch for all.
+	must(t, refusedFor(u.try(t, redis, server(`redisSecret: {name: s, rotationOverlap: 1d}`)), "rotationOverlap"))
 	for _, tc := range refusals {
 		err := u.try(t, tc.kind, tc.patch)
 		if tc.inCRD {

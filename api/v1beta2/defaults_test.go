@@ -24,6 +24,8 @@ func TestDefault(t *testing.T) {
 		{"nothing optional", redis, ``, ``},
 		{"empty blocks", redis, `kubernetesConfig: {redisSecret: {}, service: {}}, acl: {}, storage: {}, redisConfig: {}`, ``},
 		{"password key", redis, `kubernetesConfig: {redisSecret: {name: s}}`, `kubernetesConfig: {redisSecret: {key: password}}`},
+		{"generated password", redis, `kubernetesConfig: {redisSecret: {generate: true}}`, `kubernetesConfig: {redisSecret: {name: cache-password, key: password}}`},
+		{"import", replication, `replicaOf: {host: old, passwordSecret: {name: s}}`, `replicaOf: {port: 6379, passwordSecret: {key: password}}`},
 		{"own password key", redis, `kubernetesConfig: {redisSecret: {name: s, key: k}}`, ``},
 		{"probe timings but no handler", replication, `livenessProbe: {periodSeconds: 2}`, `livenessProbe: {timeoutSeconds: 1, successThreshold: 1, failureThreshold: 3}`},
 		{"exporter port", redis, `redisExporter: {image: e}`, `redisExporter: {port: 9121}`},

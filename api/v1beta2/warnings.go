@@ -133,6 +133,9 @@ func (w *warnings) kubernetesConfig(resource metav1.Object, path *field.Path, co
 	if rolling := config.UpdateStrategy.RollingUpdate; rolling != nil && rolling.MaxUnavailable != nil {
 		w.add(path.Child("updateStrategy", "rollingUpdate", "maxUnavailable"), "has no effect: one pod of a group restarts at a time")
 	}
+	if secret := config.RedisSecret; secret != nil && secret.RotationOverlap != nil && !secret.IsSet() {
+		w.add(path.Child("redisSecret", "rotationOverlap"), "has no effect without name or generate, except on a requirepass in the config")
+	}
 	service := config.Service
 	if service == nil {
 		return

@@ -1,8 +1,11 @@
 package specgen
 
 import (
+	"time"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"pgregory.net/rapid"
 
@@ -31,7 +34,12 @@ func kubernetesConfig(t *rapid.T) v1beta2.KubernetesConfig {
 		ImagePullSecrets: list(t, corev1.LocalObjectReference{Name: "registry"}),
 		Resources:        optional(t, resources),
 		RedisSecret: optional(t, func(t *rapid.T) v1beta2.SecretKey {
-			return v1beta2.SecretKey{Name: "redis-secret", Key: pick(t, "", "password", "other.key")}
+			secret := v1beta2.SecretKey{
+				Name: pick(t, "redis-secret", ""), Key: pick(t, "", "password", "other.key"),
+				RotationOverlap: maybe(t, metav1.Duration{Duration: pick(t, 0, 500*time.Millisecond, 90*time.Minute)}),
+			}
+			secret.Generate = secret.Name == "" || flip(t)
+			return secret
 		}),
 		UpdateStrategy: appsv1.StatefulSetUpdateStrategy{
 			Type: pick(t, "", appsv1.RollingUpdateStatefulSetStrategyType, appsv1.OnDeleteStatefulSetStrategyType),
@@ -75,6 +83,9 @@ func exporter(t *rapid.T) v1beta2.RedisExporter {
 		Resources:       optional(t, resources),
 		Env:             env(t),
 		SecurityContext: optional(t, securityContext),
+		PodMonitor: optional(t, func(t *rapid.T) v1beta2.PodMonitor {
+			return v1beta2.PodMonitor{Enabled: flip(t), Interval: pick(t, "", "30s", "1m30s"), Labels: stringMap(t)}
+		}),
 	}
 }
 
@@ -121,12 +132,37 @@ func budget(t *rapid.T) v1beta2.PodDisruptionBudget {
 func dataSpec(t *rapid.T) v1beta2.DataSpec {
 	return v1beta2.DataSpec{
 		RedisConfig: optional(t, redisConfig),
+		RestoreFrom: maybe(t, restoreSource(t)),
 		ACL: optional(t, func(t *rapid.T) v1beta2.ACLConfig {
 			return pick(t,
 				v1beta2.ACLConfig{Secret: &corev1.SecretVolumeSource{SecretName: "redis-acl"}},
 				v1beta2.ACLConfig{PersistentVolumeClaim: "redis-acl"},
 				v1beta2.ACLConfig{Secret: &corev1.SecretVolumeSource{}},
 			)
+		}),
+	}
+}
+
+func restoreSource(t *rapid.T) v1beta2.RestoreSource {
+	if flip(t) {
+		return v1beta2.RestoreSource{BackupName: "nightly"}
+	}
+	return v1beta2.RestoreSource{S3: &v1beta2.S3Location{
+		Endpoint: pick(t, "", "http://store:8333"), Bucket: "backups", Prefix: pick(t, "", "shop/cache"),
+		Region: pick(t, "", "eu-west-1"), CredentialsSecret: pick(t, "", "s3"),
+	}}
+}
+
+func replicaOf(t *rapid.T) v1beta2.ReplicaOf {
+	return v1beta2.ReplicaOf{
+		Host:     pick(t, "old.example.com", "192.0.2.1"),
+		Port:     pick[int32](t, 0, 6380),
+		Username: pick(t, "", "importer"),
+		PasswordSecret: optional(t, func(t *rapid.T) v1beta2.SecretKey {
+			return v1beta2.SecretKey{Name: "old", Key: pick(t, "", "other.key")}
+		}),
+		TLS: optional(t, func(t *rapid.T) v1beta2.ReplicaOfTLS {
+			return v1beta2.ReplicaOfTLS{SecretName: pick(t, "", "old-tls"), ServerName: pick(t, "", "redis.example.com")}
 		}),
 	}
 }

@@ -47,6 +47,9 @@ func RedisReplication() *rapid.Generator[*v1beta2.RedisReplication] {
 			PodManagementPolicy: podManagement(t),
 			Sentinel:            optional(t, embeddedSentinel),
 		}
+		if spec.RestoreFrom == nil {
+			spec.ReplicaOf = maybe(t, replicaOf(t))
+		}
 		longest := 52
 		if spec.Sentinel.IsEnabled() {
 			longest = 50

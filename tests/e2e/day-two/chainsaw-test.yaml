@@ -10,7 +10,7 @@ spec:
     - name: changes under load
       try:
         - apply: {file: standalone.yaml}
-        - script: {content: sh changes.sh redis/cache cache}
+        - script: {content: exec sh changes.sh redis/cache cache}
 ---
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
@@ -23,7 +23,7 @@ spec:
     - name: changes under load
       try:
         - apply: {file: embedded-sentinel.yaml}
-        - script: {content: sh changes.sh redisreplication/cache cache-master}
+        - script: {content: exec sh changes.sh redisreplication/cache cache-master}
 ---
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
@@ -36,7 +36,7 @@ spec:
     - name: changes under load
       try:
         - apply: {file: sentinel.yaml}
-        - script: {content: sh changes.sh redisreplication/cache cache-master}
+        - script: {content: exec sh changes.sh redisreplication/cache cache-master}
 ---
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
@@ -49,4 +49,4 @@ spec:
     - name: changes under load
       try:
         - apply: {file: cluster.yaml}
-        - script: {content: sh changes.sh rediscluster/cache cache-master}
+        - script: {content: exec sh changes.sh rediscluster/cache cache-master}
