@@ -60,10 +60,11 @@ eventually PONG ask redis_setup_type "$new" --cacert second.crt ping
 eventually volatile-lru ask "$servers" marker-app-2 --user app config get maxmemory-policy
 expect PONG ask redis_setup_type "$old" ping
 printf %s "$new" | k exec --quiet -i client -- sh -c 'cat >/tmp/next && mv /tmp/next /tmp/password'
-class=$(k get pvc --output 'jsonpath={.items[0].spec.storageClassName}')
+size=1Gi class=$(k get pvc --output 'jsonpath={.items[0].spec.storageClassName}')
 if [ "$(field "storageclass/$class" .allowVolumeExpansion)" = true ]; then
-  change "$resource" 'storage: {volumeClaimTemplate: {spec: {resources: {requests: {storage: 2Gi}}}}}'
-  eventually '(2Gi ?)+' field pvc '.items[*].status.capacity.storage'
+  size=2Gi
+  change "$resource" "storage: {volumeClaimTemplate: {spec: {resources: {requests: {storage: $size}}}}}"
+  eventually "($size ?)+" field pvc '.items[*].spec.resources.requests.storage'
 else
   echo "Storage class $class cannot grow volumes, so that is not tested."
 fi
@@ -101,6 +102,7 @@ if [ -n "$(pods redis_setup_type=sentinel)" ]; then
 fi
 
 step count
+eventually "($size ?)+" field pvc '.items[*].status.capacity.storage'
 eventually PONG client cli -h "$host" ping
 expect 'lost 0 of [1-9][0-9]+' client lost "$host"
 echo "$got"
