@@ -1,7 +1,9 @@
 package clustersimulation
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/redis-operator/redis-operator/internal/clustermap"
 	"github.com/redis-operator/redis-operator/internal/topology"
@@ -33,7 +35,7 @@ func (w *world) reconcile() {
 	}
 	for _, action := range plan.Actions {
 		if p := w.named(action.On); o.alive() {
-			w.log("%s %s %v %s", action.Verb, action.On, action.Targets, action.Slots)
+			w.logAction(action)
 			o.act(action, p)
 		}
 	}
@@ -224,5 +226,13 @@ func (o *pass) setAside(p *pod) {
 		o.destroy(discard)
 	} else {
 		discard()
+	}
+}
+
+// logAction leaves out repetitions, so that the journal of a deadlock still shows how it came about.
+func (w *world) logAction(action topology.Action) {
+	line := fmt.Sprint(action.Verb, " ", action.On, " ", action.Targets, " ", action.Slots)
+	if !slices.ContainsFunc(w.journal[max(0, len(w.journal)-maxPods):], func(old string) bool { return strings.HasSuffix(old, line) }) {
+		w.log("%s", line)
 	}
 }
