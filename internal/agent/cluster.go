@@ -41,7 +41,7 @@ func (a *agent) readIdentity() (mustHold bool, err error) {
 		return false, a.setIdentityAside()
 	}
 	a.board.update(func(v *view) { v.Node = self })
-	return len(self.Slots) > 0 && known.HasReplicaOf(self.ID), nil
+	return len(self.Slots) > 0 && known.MayHaveCopyOf(self.ID), nil
 }
 
 func (a *agent) setIdentityAside() error {

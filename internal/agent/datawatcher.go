@@ -52,7 +52,7 @@ func (w *dataWatcher) look(ctx context.Context, conn *redis.Conn) (func(*view), 
 		return func(v *view) { v.State, v.ready, v.Copy = agentapi.Loading, false, held }, nil
 	}
 	imports := w.settings.Load().Source != nil
-	if info.LinkUp && !imports && !w.isCluster() {
+	if info.LinkUp && !imports && len(w.settings.Load().NodePorts) == 0 { // No agent listens beside a node port.
 		w.learnLineage(ctx, info.Follows)
 	}
 	if info.IsPrimary || info.LinkUp {

@@ -128,6 +128,17 @@ func (v View) HasReplicaOf(id string) bool {
 	return false
 }
 
+// MayHaveCopyOf reports whether another node may hold the data of the one with this ID: it replicates that node, or is
+// in no other shard. A node that has just taken over still lists its replicas under the old primary.
+func (v View) MayHaveCopyOf(id string) bool {
+	for _, node := range v {
+		if node.ID != id && len(node.Slots) == 0 && (node.PrimaryID == id || len(v[node.PrimaryID].Slots) == 0) {
+			return true
+		}
+	}
+	return false
+}
+
 // FirstFile returns the nodes.conf of a node that owns these slots and has met nobody.
 func FirstFile(id string, epoch int, slots Slots) string {
 	return fmt.Sprintf("%s :0@0 myself,master - 0 0 %d connected %s\nvars currentEpoch %[2]d lastVoteEpoch 0\n", id, epoch, slots)
