@@ -9,15 +9,18 @@ flags=("${@:2}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 missed=0
+proven=
 
 simulate() {
-  go test -vet=off -c -o "$work/simulation" "$@" ./internal/topology/simulation || die "the simulation does not compile"
+  go test -vet=off -c -o "$work/simulation" "$@" "./internal/topology/$suite" || die "the simulation does not compile"
   "$work/simulation" -test.failfast -rapid.shrinktime=0 "${flags[@]}" >"$work/log"
 }
 
 # guard NAME FILE CODE REPLACEMENT
 guard() {
   [[ $1 =~ $pattern ]] || return 0
+  [[ $proven == "$suite" ]] || simulate || die "$suite fails with every guard in place: $(head -n 3 "$work/log")"
+  proven=$suite
   local file=$PWD/internal/topology/$2 source
   source=$(<"$file")
   [[ $source == *"$3"* ]] || die "$1: $2 no longer holds: $3"
@@ -31,8 +34,7 @@ guard() {
   fi
 }
 
-simulate || die "the simulation fails with every guard in place: $(head -n 3 "$work/log")"
-
+suite=simulation
 guard 'P2 the highest offset wins' rank.go 'cmp.Compare(a.Copy.Offset, b.Copy.Offset),' ''
 guard 'P2 a descendant beats its ancestor' rank.go \
   'other.Copy.Lineage.DescendsFrom(m.Copy.Lineage) || !supersedes(m.Copy, other.Copy)' 'false'
@@ -63,5 +65,16 @@ guard 'P4 restart only while the others serve' maintain.go 'return !serving(m)' 
 guard 'WAIT every replica answers or is gone' elect.go 'm.Name == last.Name || !g.behind(m) || g.behind(chosen)' \
   'm.Name == last.Name || g.behind(chosen) || !g.behind(m) && !chosen.Copy.Live'
 guard 'WAIT an unseen replica may have rejoined' elect.go '(m.mayBeWriting() || !chosen' '(!chosen'
+
+suite=clustersimulation
+guard 'Cluster: a stale primary stays held' cluster_failover.go 'case held && owner.Copy.Complete && s.vouchedFor(lost):' 'case held:'
+guard 'Cluster: wait for a better copy' cluster_failover.go 'awaited := s.awaitedFor(lost)' 'var awaited []Member'
+guard 'Cluster: a reloaded replica waits' cluster_failover.go 'case heir != nil && heir.Promotable &&' 'case heir != nil &&'
+guard 'Cluster: claim nothing while a pod is silent' cluster_survey.go \
+  's.absent = filter(s.nodes, (*node).pending)' ''
+guard 'Cluster: finish open slots' cluster_open.go 'if r.from == r.to {' 'if true {'
+guard 'Cluster: move each slot once' cluster_slots.go 'min(excess[from], -excess[to])' 'from.slots.Count()'
+guard 'Cluster: keep a pod that has slots' cluster_maintain.go 'case !n.inside:' 'case true:'
+guard 'Cluster: correct old addresses' cluster_membership.go 'entry.Host != peer.Self.Host ||' ''
 
 ((missed == 0)) || die "the simulation missed $missed guards"

@@ -114,9 +114,7 @@ func (s *survey) replaceStopped(plan *Plan, lost *lostOwner, heir *node) {
 		Group{}.await(plan, awaited, "")
 	case heir != nil && (!held || better(heir.Copy, owner.Copy)):
 		s.promote(plan, heir, "its server came back with an older copy")
-	case held && slices.ContainsFunc(s.followers[""], func(n *node) bool {
-		return n.loner() && !n.inside && n.Self.Slots.Overlaps(lost.Slots) && better(n.loaded(), owner.Copy)
-	}): // A replica has lost its identity and kept the data.
+	case held && s.outdone(owner):
 		plan.do(SetAside, owner.Name)
 	case held:
 		plan.DataLost = plan.DataLost || owner.Copy.Blank()
@@ -160,6 +158,15 @@ func (s *survey) overtaken(owner *node) bool {
 	})
 }
 
+// outdone reports whether a held owner has lost writes that a node which cannot be promoted still has: a replica that
+// has lost its identity, or the primary before it. That node gets the slots once the owner is forgotten.
+func (s *survey) outdone(owner *node) bool {
+	return s.any(func(n *node) bool {
+		return n.Self.Slots.Overlaps(owner.Self.Slots) &&
+			(n.State == Held && better(n.Copy, owner.Copy) || n.loner() && !n.inside && better(n.loaded(), owner.Copy))
+	})
+}
+
 // vouchedFor reports whether a majority still names the lost owner, so that no absent replica can have replaced it.
 func (s *survey) vouchedFor(lost *lostOwner) bool {
 	witnesses := filter(s.owners, func(n *node) bool { return lost.Slots.Within(n.View[lost.ID].Slots) })
@@ -183,10 +190,26 @@ func (s *survey) promote(plan *Plan, heir *node, cause string) {
 	}
 }
 
+// clearForgottenOwner deals with a held node that the others have given up, and whose slots nobody has taken since.
+func (s *survey) clearForgottenOwner(plan *Plan, n *node) {
+	switch {
+	case n.State != Held || n.inside || len(s.views) == 0 || len(s.absent) > 0 || len(s.lost) > 0:
+	case n.Copy.Blank() || !n.Durable || s.Force != "":
+		plan.do(SetAside, n.Name)
+	default:
+		plan.report(DataDiverged, "%s holds data of the slots %s, and the other nodes do not know it. To set that data aside, "+
+			"set the annotation redis.opstreelabs.in/force-primary to any pod's name.", n.Name, n.Self.Slots)
+	}
+}
+
 // clearReplacedOwners deals with the members that do not run, or must not, and whose slots are served by others.
 func (s *survey) clearReplacedOwners(plan *Plan) {
 	for _, n := range s.nodes {
-		if n.up() || !n.Self.Slots.Within(s.served) {
+		if n.up() {
+			continue
+		}
+		if !n.Self.Slots.Within(s.served) {
+			s.clearForgottenOwner(plan, n)
 			continue
 		}
 		var primary *node

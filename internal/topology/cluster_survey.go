@@ -144,8 +144,8 @@ func (s *survey) findInsiders() {
 	seed := slices.MaxFunc(seeds, func(a, b *node) int {
 		return cmp.Or(cmp.Compare(coverage[a.Digest], coverage[b.Digest]), compareBool(!a.Surplus, !b.Surplus), len(a.View)-len(b.View))
 	})
-	// A replica that was being forgotten may have had to take over.
-	queue := append(filter(veterans, func(n *node) bool { return n.seen() && !n.loner() && len(n.Self.Slots) > 0 }), seed)
+	// A replica that was being forgotten may have to take over.
+	queue := append(filter(veterans, func(n *node) bool { return n.seen() && !n.loner() && (n.Surplus || len(n.Self.Slots) > 0) }), seed)
 	for _, n := range queue {
 		n.inside = true
 	}
@@ -203,6 +203,8 @@ func (s *survey) admitLoners() {
 		return
 	}
 	loners := filter(s.nodes, func(n *node) bool { return n.loner() && !n.inside && !n.Leaving })
+	// A held node may still list the old owner of a loner's slots, whose epoch would win and have the keys deleted.
+	complete = complete && !s.any(func(n *node) bool { return n.State == Held })
 	claimants := filter(loners, func(n *node) bool { return len(n.Self.Slots) > 0 })
 	for _, n := range loners {
 		outdone := func(other *node) bool {

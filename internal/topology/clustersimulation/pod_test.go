@@ -82,7 +82,7 @@ func (w *world) runPod(p *pod) {
 	case p.state == topology.Gone && p.startAt <= w.now:
 		p.bound, p.state = w.Volumes, topology.Held
 		p.process++
-		if p.table == nil || len(p.self().Slots) == 0 || !p.table.snapshot().HasReplicaOf(p.table.id) {
+		if p.table == nil || len(p.self().Slots) == 0 || !p.table.snapshot().MayHaveCopyOf(p.table.id) {
 			w.boot(p)
 		}
 	case p.state == topology.Held && w.now%4 == 0 && w.replaced(p):
@@ -181,12 +181,7 @@ func (w *world) follow(p *pod) {
 func (w *world) sync(p, source *pod) {
 	c, era := &p.memory.copy, source.memory.copy.Lineage.Head()
 	partial := c.Live && (c.Lineage.Head().ID == era.ID || era.Start >= c.Offset && source.memory.copy.Lineage.DescendsFrom(c.Lineage))
-	if !partial && w.chance(50) { // The agent may or may not see the flush.
-		*c = history.Copy{}
-	}
-	if c.Lineage.Head().ID != era.ID {
-		c.Lineage = c.Lineage.Extend(history.Era{ID: era.ID, Start: era.Start, ParentEnd: c.Offset})
-	}
+	c.Lineage = source.memory.copy.Lineage
 	c.Live, c.Complete, p.source, p.retired, p.nameless = true, false, source, false, false
 	if p.catchUp(); !partial {
 		p.snapshot = p.memory

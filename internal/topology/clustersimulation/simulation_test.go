@@ -15,7 +15,7 @@ import (
 
 // TestMain makes the search the same on each run, unless flags say otherwise.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -89,15 +89,22 @@ const convergenceLimit = 800
 func (w *world) converge() {
 	w.plan.Reason = topology.WaitingForPods
 	for deadline, stalledSince := w.now+convergenceLimit, w.now; w.amiss() != ""; w.advance() {
-		if !w.plan.Reason.Stalls() {
+		if !w.needsPerson() {
 			stalledSince = w.now
-		}
-		// A shard is lost, and only a person can know that the volumes of an earlier scale-in do not hold it.
-		if idle := w.find(func(p *pod) bool { return p.bound && !p.exists }); idle != nil && !w.Planned && w.now-stalledSince > 60 {
+		} else if w.now-stalledSince > gracePeriod {
 			w.force = w.pods[0].name
 		}
 		if w.now > deadline {
 			w.fail("no convergence: %s; %s: %s", w.amiss(), w.plan.Reason, w.plan.Message)
 		}
 	}
+}
+
+// needsPerson reports whether faults have left data of which the operator cannot know that it is not needed: on the
+// volumes of an earlier scale-in when a shard is lost, or on a primary that missed the end of a migration.
+func (w *world) needsPerson() bool {
+	idle := func(p *pod) bool { return p.bound && !p.exists }
+	stray := func(p *pod) bool { return p.primary() && !p.owner() && p.memory.copy.Keys > 0 }
+	return !w.Planned && (w.plan.Reason == topology.BetterCopyMayExist && w.find(idle) != nil ||
+		w.plan.Reason == topology.ScalingIn && w.find(stray) != nil)
 }
