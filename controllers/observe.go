@@ -8,9 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/topology"
+	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
 const (
@@ -50,7 +52,8 @@ func (p *pass) observe(ctx context.Context, workloads ...*workload) []*server {
 				continue
 			}
 			limit := answerLimit
-			if time.Since(p.memory.silentSince[s.name]) < hurriedSpell {
+			accused := s.pod.Labels[v1beta2.LabelRedisRole] == k8sutils.RolePrimary && p.prober.hearsNoPrimary(p.key)
+			if since, silent := p.memory.silentSince[s.name]; time.Since(since) < hurriedSpell || accused && !silent {
 				limit = hurriedLimit
 			}
 			probes.Go(func() { observed.probe(ctx, limit) })
@@ -66,6 +69,10 @@ func (p *pass) observe(ctx context.Context, workloads ...*workload) []*server {
 			delete(p.memory.silentSince, s.name)
 		} else if p.memory.silentSince[s.name].IsZero() {
 			p.memory.silentSince[s.name] = time.Now()
+		}
+		// The kubelet takes a moment to report a container that has died, and that is no reason to call for a person.
+		if time.Since(p.memory.silentSince[s.name]) < whileStalled {
+			s.member.Available = false
 		}
 	}
 	return servers

@@ -34,12 +34,15 @@ type prober struct {
 	background context.Context //nolint:containedctx // Probes outlive the pass that starts them.
 	queues     map[string]workqueue.TypedInterface[reconcile.Request]
 	running    map[instanceKey]map[probe]context.CancelFunc
+	// witnesses counts the replicas of each instance whose primary has gone silent.
+	witnesses map[instanceKey]int
 }
 
 func newProber() *prober {
 	return &prober{
-		queues:  map[string]workqueue.TypedInterface[reconcile.Request]{},
-		running: map[instanceKey]map[probe]context.CancelFunc{},
+		queues:    map[string]workqueue.TypedInterface[reconcile.Request]{},
+		running:   map[instanceKey]map[probe]context.CancelFunc{},
+		witnesses: map[instanceKey]int{},
 	}
 }
 
@@ -80,8 +83,12 @@ func (p *prober) run(ctx context.Context, instance instanceKey, target probe) {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = 50*time.Millisecond, time.Second
 	var version int64
+	var silent bool
+	defer func() { p.testify(instance, silent, false) }()
 	for ctx.Err() == nil {
 		status, err := target.agent.Watch(ctx, version)
+		p.testify(instance, silent, status.PrimarySilent)
+		silent = status.PrimarySilent
 		if status.Version != version && ctx.Err() == nil {
 			version = status.Version
 			p.wake(instance, target.also)
@@ -95,6 +102,27 @@ func (p *prober) run(ctx context.Context, instance instanceKey, target probe) {
 		case <-time.After(pauses.NextBackOff()):
 		}
 	}
+}
+
+func (p *prober) testify(instance instanceKey, before, now bool) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if before {
+		p.witnesses[instance]--
+	}
+	if now {
+		p.witnesses[instance]++
+	}
+	if p.witnesses[instance] == 0 {
+		delete(p.witnesses, instance)
+	}
+}
+
+// hearsNoPrimary reports whether a replica has already waited for the primary in vain, so that a pass need not.
+func (p *prober) hearsNoPrimary(instance instanceKey) bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.witnesses[instance] > 0
 }
 
 func (p *prober) wake(instances ...instanceKey) {

@@ -33,6 +33,10 @@ type record struct {
 	Clean bool `json:"clean,omitempty"`
 	// Sizes holds the length of each AOF part, by which a later start notices a lost tail.
 	Sizes map[string]int64 `json:"sizes,omitempty"`
+	// Missing is how much shorter than the server said the AOF was already, when the record was written.
+	Missing int64 `json:"missing,omitempty"`
+	// aofSize is what the server said, or 0 while a rewrite could shrink the files at any moment.
+	aofSize int64
 	// aofBaseSize changes with each rewrite, after which the old Sizes would read as a lost tail.
 	aofBaseSize int64
 }
@@ -54,6 +58,10 @@ func (f dataFiles) readRecord() (record, error) {
 
 func (f dataFiles) writeRecord(r record) error {
 	r.Format, r.Sizes = recordFormat, f.logSizes()
+	r.Missing = r.aofSize
+	for _, size := range r.Sizes {
+		r.Missing = max(0, r.Missing-size)
+	}
 	content, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -76,5 +84,5 @@ func (f dataFiles) missingBytes(past record) (missing int64) {
 	for name, size := range f.logSizes() {
 		missing += max(0, past.Sizes[name]-size)
 	}
-	return missing
+	return past.Missing + missing
 }

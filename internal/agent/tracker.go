@@ -114,7 +114,12 @@ func (t *tracker) reloaded(info redis.Info) history.Copy {
 
 // record describes the copy on disk. It returns false while that is not the copy in memory.
 func (t *tracker) record() (record, bool) {
+	var aofSize int64
+	if t.last.AOF && !t.last.AOFRewriting {
+		aofSize = t.last.AOFSize
+	}
 	return record{
+		aofSize:     aofSize,
 		Engine:      t.last.Engine,
 		Copy:        t.copy,
 		WasPrimary:  t.last.IsPrimary,

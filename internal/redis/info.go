@@ -44,6 +44,7 @@ type Info struct {
 	AOFRewriting bool
 	// AOFBaseSize is the size of the AOF after the last start or rewrite.
 	AOFBaseSize int64
+	AOFSize     int64
 }
 
 // Replica is a primary's view of one of its replicas.
@@ -140,6 +141,7 @@ func parseInfo(text string) (Info, error) {
 			f.int64("mem_clients_normal")-f.int64("mem_clients_slaves")-f.int64("mem_aof_buffer")),
 		MaxMemory:    f.int64("maxmemory"),
 		AOF:          f["aof_enabled"] == "1",
+		AOFSize:      f.int64("aof_current_size"),
 		AOFBaseSize:  f.int64("aof_base_size"),
 		AOFRewriting: f["aof_rewrite_in_progress"] == "1" || f["aof_rewrite_scheduled"] == "1",
 	}
