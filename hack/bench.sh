@@ -7,5 +7,5 @@ if on_kind; then die "the benchmarks read the local cluster's processes and audi
 hack/cluster.sh status
 hack/tools.sh
 hack/build.sh bin/image
-mapfile -t packages < <(grep -rlE '^func Benchmark' --include '*_test.go' . | xargs dirname | sort -u)
-go test -tags bench -p 1 -run '^$' -bench "${1:-.}" -benchtime 1x -timeout 1h "${packages[@]}"
+mapfile -t packages < <(grep -rlE '^func (Benchmark|TestBench)' --include '*_test.go' . | xargs dirname | sort -u)
+go test -tags bench -p 1 -v -run "^TestBench.*${1:-}" -bench "${1:-.}" -benchtime 1x -timeout 1h "${packages[@]}"

@@ -49,6 +49,8 @@ type agent struct {
 	roleChange sync.Mutex
 	// enlisted is false until the server has been given a role and may be promoted.
 	enlisted atomic.Bool
+	// nameless is true while a Cluster node that started with no peers has no place in a shard.
+	nameless atomic.Bool
 	// pollNow takes a channel that is closed after the next look at the server.
 	pollNow       chan chan struct{}
 	interruptions chan error

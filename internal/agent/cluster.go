@@ -29,6 +29,7 @@ func (a *agent) nodeFile() string {
 // readIdentity publishes who the server will be. It reports whether that is a slot owner with replicas, which would
 // overwrite them with whatever it finds on its volume.
 func (a *agent) readIdentity() (mustHold bool, err error) {
+	a.nameless.Store(true)
 	content, err := os.ReadFile(a.nodeFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -40,6 +41,7 @@ func (a *agent) readIdentity() (mustHold bool, err error) {
 		a.log.Error("Setting aside nodes.conf, which cannot be read", "error", err)
 		return false, a.setIdentityAside()
 	}
+	a.nameless.Store(len(known) == 1)
 	a.board.update(func(v *view) { v.Node = self })
 	return len(self.Slots) > 0 && known.MayHaveCopyOf(self.ID), nil
 }
@@ -108,6 +110,13 @@ func (w *dataWatcher) lookAtCluster(ctx context.Context, conn *redis.Conn, info 
 	// After a move to another shard, the copy is still that of the old one.
 	synced := !self.IsPrimary() && w.syncedWith == self.PrimaryID
 	joined := len(known) > 1 || w.settings.Load().Lone
+	placed := joined && len(self.Slots) > 0 || !self.IsPrimary() || known.HasReplicaOf(self.ID)
+	if err == nil && placed && w.nameless.Load() && w.roleChange.TryLock() {
+		w.nameless.Store(false)
+		err = w.updateUsers(ctx, conn, w.settings.Load())
+		w.nameless.Store(err != nil)
+		w.roleChange.Unlock()
+	}
 	return func(v *view) {
 		v.Node, v.ViewDigest, v.InSync = self, known.Digest(), v.ready && synced
 		v.ready = serves && joined && (len(self.Slots) > 0 || v.InSync)

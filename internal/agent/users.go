@@ -59,6 +59,10 @@ func (a *agent) acl(s *settings) redisconf.ACL {
 		if user.Name == agentapi.SentinelUser && !a.isSentinel() && a.enlisted.Load() {
 			user.Rules = append(user.Rules, strings.Fields(agentapi.ReassignRights)...)
 		}
+		// The replicas of the node that had this address are still dialling it, and would take its empty dataset.
+		if user.Name == agentapi.ReplicationUser && a.nameless.Load() {
+			user.Rules = append(user.Rules, "-psync", "-sync")
+		}
 		acl = append(acl, user)
 	}
 	return acl

@@ -54,10 +54,11 @@ var reshardWithDyingOperator = scenario{
 	},
 }
 
-// The node comes back with its data and no identity, or with its identity and no data.
+// The node comes back with its data and no identity, with its identity and no data, or with neither, at its old address.
 var (
 	loseIdentity = loseFiles("lose-node-conf", "rm /data/nodes.conf")
 	loseData     = loseFiles("lose-data", "rm -r /data/appendonlydir /data/agent-history.json")
+	loseBoth     = loseFiles("lose-data-and-node-conf", "rm -r /data/appendonlydir /data/agent-history.json /data/nodes.conf")
 )
 
 func loseFiles(name, script string) scenario {
