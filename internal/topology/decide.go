@@ -26,6 +26,9 @@ func Decide(g Group) Plan {
 		g.await(&plan, g.where(func(m Member) bool { return m.State == Unreadable }), "")
 		plan.report(BetterCopyMayExist, "%s is a primary, but %s replaced it and does not answer. %s",
 			primary.Name, g.doubt(primary), forceHint)
+	case settled && len(g.unseenRivals(primary)) > 0:
+		plan.report(BetterCopyMayExist, "%s is a primary with no replica, and %s may be another. %s",
+			primary.Name, list(g.unseenRivals(primary)), forceHint)
 	case settled:
 		g.tend(&plan, primary)
 	case len(standing) > 1:
@@ -52,7 +55,7 @@ func (g Group) deposed(primary Member) bool {
 			return false
 		}
 		if m.Copy.Lineage.DescendsFrom(primary.Copy.Lineage) {
-			return !inOffice || !m.Copy.Live
+			return (!inOffice || !m.Copy.Live) && !g.wroteOn(primary, m)
 		}
 		return primary.Copy.Keys == 0 && !supersedes(primary.Copy, m.Copy)
 	})

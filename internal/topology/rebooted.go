@@ -49,3 +49,17 @@ func (g *Group) RankRebooted(names []string) {
 		g.Record.Primary = "" // It is no longer in office.
 	}
 }
+
+// wroteOn reports whether an adopted primary went on after its successor was promoted. It had no fence, and nobody
+// recorded a failover, so that is a fork and not the lost tail of an era.
+func (g Group) wroteOn(primary, successor Member) bool {
+	return g.Record.Primary == "" && primary.Bare && primary.Copy.Live && primary.Copy.Offset > successor.Copy.Lineage.Head().ParentEnd
+}
+
+// unseenRivals lists the members that must answer before an adopted primary that nobody vouches for is recorded.
+func (g Group) unseenRivals(primary Member) []Member {
+	if g.Record.Primary != "" || !primary.Bare || len(primary.Acking) > 0 || g.sentinelsName(primary) || g.Force == primary.Name {
+		return nil
+	}
+	return g.where(Member.mayBeWriting)
+}

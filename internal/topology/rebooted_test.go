@@ -13,6 +13,13 @@ func TestRebootedMembers(t *testing.T) {
 	}
 	unrecorded := func(g *Group) { g.Record = Record{} }
 	stale := each("12", func(m *Member) { m.Promotable = false })
+	split := func(at int64) change {
+		return func(g *Group) {
+			promoted("2", "a0 b2")(g)
+			g.Members[2].Copy.Lineage[1].ParentEnd, g.Record = at, Record{}
+			each("012", func(m *Member) { m.Bare = true })(g)
+		}
+	}
 	for name, test := range map[string]struct {
 		changes []change
 		bare    []string
@@ -33,7 +40,10 @@ func TestRebootedMembers(t *testing.T) {
 		"the first to start waits for the last primary": {
 			changes: []change{goneWithVolume("02"), rebooted("1", "x1", 10)}, bare: []string{"1"}, reason: BetterCopyMayExist,
 		},
-		"which then leads": {
+		"two primaries that both wrote stall": {changes: []change{split(90)}, reason: DataDiverged},
+		"also while one is out of sight":      {changes: []change{split(90), unreachable("0")}, reason: BetterCopyMayExist},
+		"one that wrote no more follows":      {changes: []change{split(100), gone("1")}, primary: "2", reason: Syncing, follows: "0"},
+		"the last primary leads": {
 			changes: []change{rebooted("0", "y0", 10), rebooted("1", "x1", 10), goneWithVolume("2")}, bare: []string{"0", "1"},
 			primary: "0", reason: Syncing, follows: "1",
 		},
