@@ -32,7 +32,17 @@ func run(log *slog.Logger, args []string) error {
 		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 		defer stop()
 		return agent.Run(ctx, options, log)
+	case len(args) > 0 && args[0] == "cli":
+		options, err := agent.OptionsFromEnv()
+		if err != nil {
+			return err
+		}
+		cli, err := agent.CLI(options, args[1:])
+		if err != nil {
+			return err
+		}
+		return syscall.Exec(cli.Path, cli.Args, cli.Env)
 	default:
-		return errors.New("usage: agent install PATH | agent run")
+		return errors.New("usage: agent install PATH | agent run | agent cli [ARG...]")
 	}
 }
