@@ -1,0 +1,117 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
+)
+
+type backupOptions struct {
+	name, schedule string
+	s3             v1beta2.S3Location
+	limit          time.Duration
+}
+
+func (p *plugin) backupCommand() *cobra.Command {
+	var o backupOptions
+	command := p.onInstance(&cobra.Command{
+		Use:   "backup [KIND/]NAME",
+		Short: "Take a backup now",
+		Long: "Take a backup now. Without --bucket it goes to the store of the instance's RedisBackupSchedule,\n" +
+			"whose retention does not apply to it.",
+	}, 0, func(ctx context.Context, in instance, _ []string) error { return p.backup(ctx, in, o) })
+	flags := command.Flags()
+	flags.StringVar(&o.name, "name", "", "Name of the RedisBackup; generated if empty")
+	flags.StringVar(&o.schedule, "schedule", "", "The RedisBackupSchedule whose store to use, if the instance has several")
+	flags.StringVar(&o.s3.Bucket, "bucket", "", "An existing bucket")
+	flags.StringVar(&o.s3.Endpoint, "endpoint", "", "URL of the store, if it is not AWS")
+	flags.StringVar(&o.s3.Prefix, "prefix", "", "The folder within the bucket")
+	flags.StringVar(&o.s3.Region, "region", "", "Region of the bucket")
+	flags.StringVar(&o.s3.CredentialsSecret, "credentials-secret", "", "A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	command.MarkFlagsMutuallyExclusive("schedule", "bucket")
+	addTimeoutFlag(command, &o.limit, time.Hour)
+	p.addOutputFlag(command, "the finished RedisBackup")
+	return command
+}
+
+func (p *plugin) backup(ctx context.Context, in instance, o backupOptions) (err error) {
+	if in.kind() == v1beta2.KindRedisSentinel {
+		return fmt.Errorf("%s holds no data: back up its RedisReplication", in)
+	}
+	backup := &v1beta2.RedisBackup{
+		ObjectMeta: metav1.ObjectMeta{Name: o.name},
+		Spec:       v1beta2.RedisBackupSpec{Source: v1beta2.BackupSource{Kind: in.kind(), Name: in.GetName()}, S3: o.s3},
+	}
+	if o.name == "" {
+		backup.GenerateName = in.GetName() + "-"
+	}
+	if o.s3.Bucket == "" {
+		if backup.Spec.S3, err = p.scheduledStore(ctx, backup.Spec.Source, o); err != nil {
+			return err
+		}
+	}
+	if errs := backup.Spec.Validate(); len(errs) > 0 {
+		return errs.ToAggregate()
+	}
+	if err := p.client.Create(ctx, backup); err != nil {
+		return err
+	}
+	p.say("Created redisbackup/%s", backup.Name)
+	err = p.follow(ctx, o.limit, func(ctx context.Context) (progress, error) {
+		if err := p.client.Get(ctx, client.ObjectKeyFromObject(backup), backup); err != nil {
+			return progress{}, err
+		}
+		status := backup.Status
+		text := conditions(status.Conditions).summary()
+		if status.Bytes > 0 {
+			text += fmt.Sprintf(" (%s read, %d of %d shards stored)", status.Size, status.ShardsDone, status.Shards)
+		}
+		return progress{done: backup.Completed(), text: text}, conditions(status.Conditions).stall()
+	})
+	if err != nil {
+		return err
+	}
+	if p.output == formatJSON {
+		backup.SetGroupVersionKind(v1beta2.GroupVersion.WithKind(v1beta2.KindRedisBackup))
+		backup.ManagedFields = nil
+		return p.printJSON(backup)
+	}
+	return p.print(fmt.Sprintf("redisbackup/%s holds %d keys (%s) in s3://%s/%s",
+		backup.Name, backup.Status.Keys, backup.Status.Size, backup.Spec.S3.Bucket, backup.Status.Folder))
+}
+
+// scheduledStore returns the store of the source's schedule, with the flags laid over it.
+func (p *plugin) scheduledStore(ctx context.Context, source v1beta2.BackupSource, o backupOptions) (v1beta2.S3Location, error) {
+	var all v1beta2.RedisBackupScheduleList
+	if err := p.client.List(ctx, &all); err != nil {
+		return v1beta2.S3Location{}, err
+	}
+	var found []string
+	var stores []v1beta2.S3Location
+	for _, schedule := range all.Items {
+		if schedule.Spec.Source == source && (o.schedule == "" || o.schedule == schedule.Name) {
+			found, stores = append(found, schedule.Name), append(stores, schedule.Spec.S3)
+		}
+	}
+	switch {
+	case len(found) == 0 && o.schedule != "":
+		return v1beta2.S3Location{}, fmt.Errorf("%s %s has no RedisBackupSchedule named %q", source.Kind, source.Name, o.schedule)
+	case len(found) == 0:
+		return v1beta2.S3Location{}, fmt.Errorf("%s %s has no RedisBackupSchedule: name a store with --bucket", source.Kind, source.Name)
+	case len(slices.Compact(stores)) > 1:
+		return v1beta2.S3Location{}, fmt.Errorf("the schedules %s use different stores: choose one with --schedule", strings.Join(found, ", "))
+	}
+	store := stores[0]
+	store.Endpoint, store.Prefix = cmp.Or(o.s3.Endpoint, store.Endpoint), cmp.Or(o.s3.Prefix, store.Prefix)
+	store.Region, store.CredentialsSecret = cmp.Or(o.s3.Region, store.Region), cmp.Or(o.s3.CredentialsSecret, store.CredentialsSecret)
+	return store, nil
+}

@@ -1,0 +1,222 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/k8sutils"
+)
+
+// instanceKinds has the kinds that hold data first.
+var instanceKinds = []string{v1beta2.KindRedisReplication, v1beta2.KindRedisCluster, v1beta2.KindRedis, v1beta2.KindRedisSentinel}
+
+// instance is a defaulted resource, with the sets of pods that it asks for.
+type instance struct {
+	v1beta2.Instance
+	sets []k8sutils.PodSet
+}
+
+func describe(resource v1beta2.Instance) instance {
+	resource.Default()
+	return instance{Instance: resource, sets: k8sutils.Describe(resource, k8sutils.Platform{})}
+}
+
+func (in instance) kind() string { return k8sutils.KindOf(in.Instance) }
+
+func (in instance) String() string { return strings.ToLower(in.kind()) + "/" + in.GetName() }
+
+// find connects, and reads the instance that NAME or KIND/NAME stands for.
+func (p *plugin) find(ctx context.Context, reference string) (instance, error) {
+	if err := p.connect(); err != nil {
+		return instance{}, err
+	}
+	word, name, qualified := strings.Cut(reference, "/")
+	if !qualified {
+		return p.findByName(ctx, reference)
+	}
+	kind, err := p.kindOf(word)
+	if err != nil {
+		return instance{}, err
+	}
+	return p.get(ctx, kind, name)
+}
+
+// kindOf takes every spelling that kubectl does.
+func (p *plugin) kindOf(word string) (string, error) {
+	resource := schema.ParseGroupResource(strings.ToLower(word))
+	resource.Group = cmp.Or(resource.Group, v1beta2.GroupVersion.Group)
+	found, err := p.client.RESTMapper().KindFor(resource.WithVersion(""))
+	if err != nil && !meta.IsNoMatchError(err) {
+		return "", err
+	}
+	if found.Group != v1beta2.GroupVersion.Group || !slices.Contains(instanceKinds, found.Kind) {
+		return "", fmt.Errorf("%q names none of the kinds %s in this cluster", word, strings.Join(instanceKinds, ", "))
+	}
+	return found.Kind, nil
+}
+
+// findByName prefers data to Sentinels, since a RedisSentinel often has the name of its replication.
+func (p *plugin) findByName(ctx context.Context, name string) (instance, error) {
+	var found []instance
+	var refusal error
+	for _, kind := range instanceKinds {
+		if kind == v1beta2.KindRedisSentinel && len(found) > 0 {
+			break
+		}
+		switch in, err := p.get(ctx, kind, name); {
+		case err == nil:
+			found = append(found, in)
+		case apierrors.IsForbidden(err):
+			refusal = cmp.Or(refusal, err)
+		case meta.IsNoMatchError(err):
+			return instance{}, fmt.Errorf("the operator's CRDs are not installed in this cluster: %w", err)
+		case !apierrors.IsNotFound(err):
+			return instance{}, err
+		}
+	}
+	switch len(found) {
+	case 0:
+		return instance{}, cmp.Or(refusal, fmt.Errorf("namespace %s has no Redis instance named %q", p.namespace, name))
+	case 1:
+		return found[0], nil
+	default:
+		return instance{}, fmt.Errorf("%q is ambiguous: write %s or %s", name, found[0], found[1])
+	}
+}
+
+func (p *plugin) get(ctx context.Context, kind, name string) (instance, error) {
+	object, err := p.client.Scheme().New(v1beta2.GroupVersion.WithKind(kind))
+	if err != nil {
+		return instance{}, err
+	}
+	resource := object.(v1beta2.Instance)
+	if err := p.client.Get(ctx, client.ObjectKey{Name: name}, resource); err != nil {
+		return instance{}, err
+	}
+	return describe(resource), nil
+}
+
+// reread does not take a new instance of the same name for the old one.
+func (p *plugin) reread(ctx context.Context, in instance) (instance, error) {
+	now, err := p.get(ctx, in.kind(), in.GetName())
+	if err == nil && now.GetUID() != in.GetUID() {
+		err = apierrors.NewNotFound(schema.GroupResource{Resource: strings.ToLower(in.kind())}, in.GetName())
+	}
+	return now, err
+}
+
+// slot is a place for a pod. Its pod is nil while there is none, or if pods were not read.
+type slot struct {
+	set     *k8sutils.PodSet
+	name    string
+	ordinal int32
+	pod     *corev1.Pod
+}
+
+// slots lists the pods that the spec asks for.
+func (in instance) slots() (slots []slot) {
+	for i := range in.sets {
+		set := &in.sets[i]
+		for ordinal := range set.Replicas {
+			slots = append(slots, slot{set: set, name: v1beta2.PodName(set.Name, ordinal), ordinal: ordinal})
+		}
+	}
+	return slots
+}
+
+// withPods returns the instance's slots with their pods, followed by the pods that a scale-in has yet to remove. With
+// an error it still returns the slots.
+func (p *plugin) withPods(ctx context.Context, in instance) (wanted, surplus []slot, err error) {
+	wanted = in.slots()
+	for i := range in.sets {
+		var pods corev1.PodList
+		if err := p.client.List(ctx, &pods, client.MatchingLabels(in.sets[i].Selector())); err != nil {
+			return wanted, surplus, err
+		}
+		for _, pod := range pods.Items {
+			if at := slices.IndexFunc(wanted, named(pod.Name)); at >= 0 {
+				wanted[at].pod = &pod
+			} else {
+				surplus = append(surplus, slot{set: &in.sets[i], name: pod.Name, pod: &pod})
+			}
+		}
+	}
+	return wanted, surplus, nil
+}
+
+func named(name string) func(slot) bool { return func(s slot) bool { return s.name == name } }
+
+func names(slots []slot) (names []string) {
+	for _, s := range slots {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+func (s slot) ready() bool {
+	return s.pod != nil && s.pod.DeletionTimestamp == nil && slices.ContainsFunc(s.pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// primaries lists the pods that the status names as primaries.
+func (in instance) primaries() (pods []string) {
+	switch resource := in.Instance.(type) {
+	case *v1beta2.Redis:
+		pods = names(in.slots())
+	case *v1beta2.RedisReplication:
+		pods = []string{resource.Status.MasterNode}
+	case *v1beta2.RedisCluster:
+		for _, shard := range resource.Status.Shards {
+			pods = append(pods, shard.Primary)
+		}
+	}
+	return slices.DeleteFunc(pods, func(pod string) bool { return pod == "" })
+}
+
+// conditions returns none while they describe an earlier spec.
+func (in instance) conditions() conditions {
+	if status := in.Common(); status.ObservedGeneration == in.GetGeneration() {
+		return status.Conditions
+	}
+	return nil
+}
+
+type conditions []metav1.Condition
+
+func (c conditions) ready() bool { return meta.IsStatusConditionTrue(c, v1beta2.ConditionReady) }
+
+// summary says why the resource is Ready, or what it waits for.
+func (c conditions) summary() string {
+	if ready := meta.FindStatusCondition(c, v1beta2.ConditionReady); ready != nil {
+		return ready.Reason + ": " + ready.Message
+	}
+	return "The operator has not reported on this spec yet"
+}
+
+// stall returns an error if the operator cannot go on without a person.
+func (c conditions) stall() error {
+	if stalled := meta.FindStatusCondition(c, v1beta2.ConditionStalled); stalled != nil && stalled.Status == metav1.ConditionTrue {
+		return fmt.Errorf("%w: %s: %s", errStalled, stalled.Reason, stalled.Message)
+	}
+	return nil
+}
+
+// halt returns an error if the operator will not act on a request.
+func (in instance) halt() error {
+	if in.Paused() {
+		return fmt.Errorf("%w: %s is paused by its skip-reconcile annotation", errStalled, in)
+	}
+	return in.conditions().stall()
+}
