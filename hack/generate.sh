@@ -4,5 +4,6 @@ source "$(dirname "$0")/lib.sh"
 
 hack/tools.sh controller-gen helm kubectl
 hack/generate-api.sh
+go run ./hack/refgen docs/reference.md
 hack/generate-install.sh
 go run ./hack/schemagen
