@@ -4,7 +4,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG TARGETARCH
+ARG TARGETARCH VERSION
 RUN --mount=type=cache,target=/root/.cache/go-build GOARCH=$TARGETARCH hack/build.sh /out
 
 FROM scratch

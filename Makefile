@@ -4,7 +4,7 @@ export GOFLAGS := -trimpath -buildvcs=false
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo test lint unit e2e faults bench generate push cluster-up deploy cluster-down tools
+.PHONY: help demo test lint unit e2e faults bench generate push dist cluster-up deploy cluster-down tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' Makefile
@@ -35,6 +35,9 @@ generate: ## Regenerate code, CRDs and install manifests
 
 push: ## Build and push the image with no Docker engine (IMG=REGISTRY/NAME:TAG)
 	@hack/push.sh '$(IMG)' $(ARGS)
+
+dist: ## Build a release into dist/ (VERSION=1.2.3 IMAGE=REGISTRY/NAME)
+	@hack/dist.sh
 
 cluster-up: ## Start the development cluster and give it the test images
 	@hack/cluster.sh up

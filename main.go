@@ -24,10 +24,15 @@ import (
 	"github.com/redis-operator/redis-operator/controllers"
 	"github.com/redis-operator/redis-operator/internal/crdcheck"
 	"github.com/redis-operator/redis-operator/internal/options"
+	"github.com/redis-operator/redis-operator/internal/version"
 	"github.com/redis-operator/redis-operator/internal/webhookcert"
 )
 
 func main() {
+	if slices.Equal(os.Args[1:], []string{"--version"}) {
+		fmt.Println(version.Version)
+		return
+	}
 	opts, err := options.Parse(os.Args[1:], os.Getenv, os.Stdout)
 	if errors.Is(err, flag.ErrHelp) {
 		return
@@ -40,6 +45,7 @@ func main() {
 	log := zap.New(zap.UseFlagOptions(&opts.Log))
 	ctrl.SetLogger(log)
 	klog.SetLoggerWithOptions(log, klog.ContextualLogger(true))
+	log.Info("Starting", "version", version.Version)
 	if len(opts.Ignored) > 0 {
 		log.Info("Ignoring settings of the Opstree operator that have no meaning here", "settings", opts.Ignored)
 	}

@@ -5,8 +5,8 @@ source "$(dirname "$0")/lib.sh"
 
 out=${1:?usage: hack/build.sh DIR}
 export GOOS=linux
-go build -ldflags '-s -w' -o "$out/operator" .
-go build -ldflags '-s -w' -o "$out/agent" ./cmd/agent
-go build -ldflags '-s -w' -o "$out/backup" ./cmd/backup
+go_build "$out/operator" .
+go_build "$out/agent" ./cmd/agent
+go_build "$out/backup" ./cmd/backup
 # Redis pods run these under any UID.
 chmod 755 "$out"/{operator,agent,backup}

@@ -25,9 +25,9 @@ chainsaw_suites() {
 generated_files() {
   copy=$(mktemp -d)
   trap 'rm -rf "$copy"' EXIT
-  tar --create --exclude ./.git --exclude ./bin . | tar --extract --directory "$copy"
+  tar --create --exclude ./.git --exclude ./bin --exclude ./dist . | tar --extract --directory "$copy"
   make --silent --directory "$copy" generate
-  diff --recursive --unified --exclude .git --exclude bin . "$copy" || die "run make generate"
+  diff --recursive --unified --exclude .git --exclude bin --exclude dist . "$copy" || die "run make generate"
 }
 
 (($#)) || set -- shell_scripts workflows chainsaw_suites go_modules generated_files go_vet go_lint
