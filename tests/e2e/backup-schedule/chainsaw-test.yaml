@@ -40,6 +40,6 @@ spec:
               expect '' field redisbackupschedule/often .status.nextScheduleTime
               last=$(field redisbackupschedule/often .status.lastSuccessfulBackup)
               folders=$(k get "redisbackup/$last" redisbackup/by-hand --output 'jsonpath={.items[*].status.folder}')
-              k delete redisbackupschedule/often --cascade foreground
-              k delete "redisbackup/$last" redisbackup/by-hand --cascade foreground
+              k delete redisbackupschedule/often --cascade=foreground
+              k delete "redisbackup/$last" redisbackup/by-hand --cascade=foreground
               for folder in $folders; do expect yes stored "$folder"; done
