@@ -43,6 +43,11 @@ func TestRebootedMembers(t *testing.T) {
 		"two primaries that both wrote stall": {changes: []change{split(90)}, reason: DataDiverged},
 		"also while one is out of sight":      {changes: []change{split(90), unreachable("0")}, reason: BetterCopyMayExist},
 		"one that wrote no more follows":      {changes: []change{split(100), gone("1")}, primary: "2", reason: Syncing, follows: "0"},
+		"a parked rival that wrote nothing follows": {
+			changes: []change{split(200), promoted("0", "a0 c0"), func(g *Group) {
+				g.Members[2].IsPrimary, g.Members[2].Copy.Lineage[1].Start, g.Record.Primary = false, 200, "0"
+			}, gone("1")}, primary: "0", reason: WaitingForPods, follows: "2",
+		},
 		"the last primary leads": {
 			changes: []change{rebooted("0", "y0", 10), rebooted("1", "x1", 10), goneWithVolume("2")}, bare: []string{"0", "1"},
 			primary: "0", reason: Syncing, follows: "1",

@@ -79,7 +79,7 @@ func (g Group) overwritable(m, primary Member) bool {
 	}
 	// A second primary that was fenced from its first moment has added nothing to the era that it left.
 	lineage, head := m.Copy.Lineage, m.Copy.Lineage.Head()
-	fenced := len(m.Acking) < m.Fence && !m.LinkUp // Otherwise a write may arrive before it is attached.
+	fenced := (len(m.Acking) < m.Fence || m.Bare && !m.IsPrimary) && !m.LinkUp // Otherwise a write may arrive before it is attached.
 	idle := m.Copy.Live && fenced && head.Start > 0 && head.Start == m.Copy.Offset && head.Start == head.ParentEnd
 	return idle && len(lineage) > 1 && primary.Copy.Lineage.Contains(lineage[len(lineage)-2].ID)
 }
