@@ -45,7 +45,10 @@ func (p *pass) act(ctx context.Context, actions []topology.Action, servers []*se
 			ctrl.LoggerFrom(ctx).V(1).Info("Acted", "action", action.Verb, "pod", action.On, "targets", action.Targets)
 			continue
 		}
-		ctrl.LoggerFrom(ctx).Info("An action failed", "action", action.Verb, "pod", action.On, "cause", err.Error())
+		if failure := fmt.Sprint(action.Verb, action.On, redis.Cause(err)); failure != p.memory.lastFailure {
+			p.memory.lastFailure = failure
+			ctrl.LoggerFrom(ctx).Info("An action failed", "action", action.Verb, "pod", action.On, "cause", err.Error())
+		}
 		p.hinder(waiting(v1beta2.ReasonCallFailed, "Cannot %s %s: %s", action.Verb, action.On, redis.Cause(err)))
 		next = whileWorking / 4
 		if slices.ContainsFunc(actions[i:], func(a topology.Action) bool { return a.On == action.On && a.Verb == topology.Promote }) {

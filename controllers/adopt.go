@@ -63,7 +63,7 @@ func (p *pass) adopt(ctx context.Context) error {
 func (p *pass) findStatefulSet(ctx context.Context, set k8sutils.PodSet) (*appsv1.StatefulSet, error) {
 	live := &appsv1.StatefulSet{}
 	err := p.client.Get(ctx, p.keyOf(set.Name), live)
-	if apierrors.IsNotFound(err) && set.Embedded {
+	if apierrors.IsNotFound(err) && set.Embedded && !p.memory.sentinelsSought {
 		err = p.uncached.Get(ctx, p.keyOf(set.Name), live)
 		if err == nil && metav1.IsControlledBy(live, set.Owner) && !k8sutils.HasAgent(&live.Spec.Template.ObjectMeta) {
 			labelled := clone(live)
@@ -73,6 +73,7 @@ func (p *pass) findStatefulSet(ctx context.Context, set k8sutils.PodSet) (*appsv
 			}
 			return nil, apierrors.NewConflict(appsv1.Resource("statefulsets"), set.Name, errors.New("the cache does not have it yet"))
 		}
+		p.memory.sentinelsSought = client.IgnoreNotFound(err) == nil
 	}
 	if err != nil || !metav1.IsControlledBy(live, set.Owner) {
 		return nil, client.IgnoreNotFound(err)

@@ -157,6 +157,13 @@ func (p *pass) credentials(ctx context.Context, w *workload) (agentapi.Credentia
 	if w != p.workloads[0] {
 		return p.workloads[0].wanted.Credentials, nil
 	}
+	var replication *workload
+	if w.Watch != nil {
+		var err error
+		if replication, err = p.loadReplication(ctx, w); err != nil {
+			return agentapi.Credentials{}, err
+		}
+	}
 	if w.stored == nil { // The cache may not have the Secret yet, and new credentials would lock us out of the pods.
 		secret := &corev1.Secret{}
 		if err := p.uncached.Get(ctx, p.keyOf(v1beta2.AgentSecretName(w.Name)), secret); client.IgnoreNotFound(err) != nil {
@@ -170,12 +177,8 @@ func (p *pass) credentials(ctx context.Context, w *workload) (agentapi.Credentia
 	if w.stored != nil {
 		credentials = w.stored.Credentials
 	}
-	if w.Watch == nil {
+	if replication == nil {
 		return credentials, nil
-	}
-	replication, err := p.loadReplication(ctx, w)
-	if err != nil {
-		return credentials, err
 	}
 	credentials.Sentinel = replication.stored.Credentials.Sentinel
 	if (replication.TLS != nil) != (w.TLS != nil) {

@@ -84,7 +84,7 @@ func (p *pass) carryOut(ctx context.Context, o *observation) error {
 		return p.callGroup(ctx, o, action, s)
 	})
 	if !promoted {
-		o.plan.Primary, o.plan.DataLost = "", false
+		o.plan.Primary = ""
 	}
 	return errors.Join(err, p.route(ctx, *o), p.conclude(ctx, o.plan, o.data))
 }
@@ -113,15 +113,19 @@ func (p *pass) conclude(ctx context.Context, plan topology.Plan, servers []*serv
 	if plan.Reason != "" && some(func(s *server) bool { return s.member.State != topology.Gone }) {
 		p.dueIn(whileWorking)
 	}
-	if some(func(s *server) bool { return s.member.State == topology.Busy && s.status.State != "" }) {
+	if some(func(s *server) bool { return s.member.Detail == roleChanging }) {
 		p.dueIn(whileWorking / 10)
 	}
+	return errors.Join(p.settleRequests(ctx, plan), p.awaitSettings(ctx, servers))
+}
+
+// noteDataLoss goes into the status that is stored before the step, since no later pass could tell.
+func (p *pass) noteDataLoss(ctx context.Context, plan topology.Plan) {
 	if plan.DataLost {
 		const lost = "No copy of some or all of the data was left, so a primary started empty"
 		p.setCondition(v1beta2.ConditionDataLost, true, v1beta2.ConditionDataLost, lost)
 		p.announce(ctx, corev1.EventTypeWarning, v1beta2.ConditionDataLost, lost)
 	}
-	return errors.Join(p.settleRequests(ctx, plan), p.awaitSettings(ctx, servers))
 }
 
 // settleRequests brings the user's annotations in line with what is left of them.

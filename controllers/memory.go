@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"crypto/tls"
 	"maps"
 	"time"
 
@@ -31,6 +32,12 @@ type memory struct {
 	restarted map[string]types.UID
 	// changes holds why and since when each shard's primary is changing.
 	changes map[string]primaryChange
+	// lastTLS is how each set's pods were last reached.
+	lastTLS map[string]*tls.Config
+	// sentinelsSought means there are no embedded Sentinels that the cache cannot see.
+	sentinelsSought bool
+	// lastFailure is the failed action that was logged last.
+	lastFailure string
 	// lagReported is when an import's lag was last written to the status.
 	lagReported time.Time
 	// podMonitor is why the PodMonitor could not be written or deleted.
@@ -40,7 +47,7 @@ type memory struct {
 func newMemory(uid types.UID) *memory {
 	return &memory{
 		uid: uid, fetched: map[string]client.Object{}, silentSince: map[string]time.Time{}, parkedSince: map[string]time.Time{},
-		restarted: map[string]types.UID{}, changes: map[string]primaryChange{},
+		restarted: map[string]types.UID{}, changes: map[string]primaryChange{}, lastTLS: map[string]*tls.Config{},
 	}
 }
 

@@ -35,6 +35,7 @@ func (p *pass) observeCluster(ctx context.Context, status *v1beta2.RedisClusterS
 	o.fetchViews(ctx, status.Reshard != nil)
 	o.plan = topology.DecideCluster(topology.Cluster{
 		Nodes: o.nodes, WantShards: int(p.workloads[0].Replicas), Shards: recordedShards(status), Resharding: status.Reshard != nil,
+		SpecBlocked: p.workloads[0].wanted == nil,
 		IdleVolumes: slices.ContainsFunc(p.workloads, (*workload).hasIdleVolumes),
 		Force:       p.request(v1beta2.AnnotationForcePrimary), Switchover: p.request(v1beta2.AnnotationSwitchover),
 	})
@@ -82,8 +83,8 @@ func (o clusterObservation) fetchViews(ctx context.Context, resharding bool) {
 	calls.Wait()
 	for i, s := range o.servers {
 		if node := &o.nodes[i]; node.State == topology.Up && (node.View == nil || node.Self.IsPrimary() != s.info.IsPrimary) {
-			node.State, node.Detail, node.View = topology.Busy, "its role is changing", nil
-			s.member.State = topology.Busy
+			node.State, node.Detail, node.View = topology.Busy, roleChanging, nil
+			s.member = node.Member
 		}
 	}
 }

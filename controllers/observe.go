@@ -24,6 +24,9 @@ const (
 	hurriedSpell = topology.FenceDelay + 2*time.Second
 )
 
+// roleChanging is the Detail of a server whose answers fell on either side of a change.
+const roleChanging = "its role is changing"
+
 // server is one pod as a pass saw it.
 type server struct {
 	slot
@@ -153,7 +156,7 @@ func (s *server) classify(agentErr, serverErr error) {
 		m.State, m.Detail = topology.Busy, redis.Cause(serverErr)
 	case status.State != agentapi.Up || s.info.Loading ||
 		status.RunID != s.info.RunID || status.ReplID != s.info.ReplID || status.IsPrimary != s.info.IsPrimary:
-		m.State, m.Detail = topology.Busy, "its role is changing"
+		m.State, m.Detail = topology.Busy, roleChanging
 	default:
 		m.State, m.Detail = topology.Up, ""
 		m.LinkUp, m.PrimarySilent, m.ParkedFor = s.info.LinkUp, status.PrimarySilent, status.ParkedFor

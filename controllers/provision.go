@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -35,7 +36,9 @@ func (p *pass) provision(ctx context.Context) error {
 		}
 		if h := p.conflict(object, live[i]); h != nil {
 			p.hinder(h)
-			p.dueIn(2 * whileWorking) // Other people's objects are not watched.
+			if !h.stalls { // Other people's objects are not watched.
+				p.dueIn(2 * whileWorking)
+			}
 			return nil
 		}
 	}
@@ -130,7 +133,7 @@ func (p *pass) conflict(desired, live client.Object) *hindrance {
 
 func (p *pass) apply(ctx context.Context, desired, live client.Object) error {
 	if running, ok := live.(*appsv1.StatefulSet); ok && !k8sutils.FitTo(desired.(*appsv1.StatefulSet), running) {
-		return p.replace(ctx, running)
+		return p.replace(ctx, clone(desired), running)
 	}
 	if live != nil && !k8sutils.WasApplied(live) {
 		if err := p.inherit(ctx, live); err != nil {
@@ -151,7 +154,11 @@ func (p *pass) apply(ctx context.Context, desired, live client.Object) error {
 }
 
 // replace deletes a StatefulSet whose immutable fields must change, leaving its pods and claims for the next.
-func (p *pass) replace(ctx context.Context, live *appsv1.StatefulSet) error {
+func (p *pass) replace(ctx context.Context, successor client.Object, live *appsv1.StatefulSet) error {
+	// The name is checked last, so that answer means that the rest would be accepted.
+	if err := client.IgnoreAlreadyExists(p.client.Create(ctx, successor, client.DryRunAll)); err != nil {
+		return err
+	}
 	p.hinder(waiting(v1beta2.ReasonApplying, "Replacing StatefulSet %s; its pods keep running", live.Name))
 	if policy := live.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil && policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
 		retaining := clone(live)
@@ -217,7 +224,7 @@ func (p *pass) patchPod(ctx context.Context, s slot, change func(*metav1.ObjectM
 	base := clone(s.pod)
 	base.UID = ""
 	err := p.client.Patch(ctx, changed, client.MergeFrom(base))
-	if apierrors.IsNotFound(err) || apierrors.IsInvalid(err) || apierrors.IsConflict(err) {
+	if overtaken(err) || apierrors.IsInvalid(err) && strings.Contains(err.Error(), "metadata.uid") {
 		p.dueIn(afterAction)
 		return nil
 	}

@@ -34,6 +34,7 @@ func tendCluster(ctx context.Context, p *pass) error {
 	}
 	p.reportShards(ctx, status, o.plan)
 	p.reportReshard(ctx, status, o.plan)
+	p.noteDataLoss(ctx, o.plan.Plan)
 	if len(o.plan.Actions) > 0 {
 		if err := p.saveStatus(ctx); err != nil {
 			return fmt.Errorf("recording the next step: %w", err)

@@ -31,6 +31,7 @@ func tendReplication(ctx context.Context, p *pass) error {
 
 	status.Failover = nextRecord(before, o)
 	p.reportImport(status, o)
+	p.noteDataLoss(ctx, o.plan)
 	if len(o.plan.Actions) > 0 {
 		if err := p.saveStatus(ctx); err != nil {
 			return fmt.Errorf("recording the next step: %w", err)

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,8 +16,8 @@ import (
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
-// refreshInterval is how often a pod with old settings is touched again, in case its kubelet had not seen the new ones.
-const refreshInterval = 2 * time.Second
+// A pod with old settings is touched a few times, in case its kubelet had not seen the new ones.
+const refreshInterval, refreshAttempts = 3 * time.Second, 4
 
 // awaitSettings holds back readiness until every agent runs on the stored settings and certificate.
 func (p *pass) awaitSettings(ctx context.Context, servers []*server) error {
@@ -41,17 +44,31 @@ func (p *pass) awaitSettings(ctx context.Context, servers []*server) error {
 		}
 		w.taken = false
 		p.hinder(waiting(v1beta2.ReasonApplying, "Waiting for %s to apply the new settings", s.name))
-		// A server that is not up, or a certificate that is refused, must not cost a write every other second.
-		interval := refreshInterval
-		if status.State != agentapi.Up || status.SettingsError != "" && !certified {
-			interval = whileStalled
-		}
-		p.dueIn(interval)
-		errs = append(errs, p.patchPod(ctx, s.slot, func(pod *metav1.ObjectMeta) {
-			metav1.SetMetaDataAnnotation(pod, k8sutils.AnnotationRefresh, w.storedHash+" "+time.Now().UTC().Truncate(interval).Format(time.RFC3339))
-		}))
+		errs = append(errs, p.refresh(ctx, s))
 	}
 	return errors.Join(errs...)
+}
+
+// refresh touches a pod, which makes its kubelet mount the newest files now and not within a minute or two.
+func (p *pass) refresh(ctx context.Context, s *server) error {
+	wanted := s.set.storedHash + s.set.certificate
+	last := strings.Fields(s.pod.Annotations[k8sutils.AnnotationRefresh])
+	attempt := 1
+	if len(last) == 3 && last[0] == wanted {
+		made, _ := strconv.Atoi(last[1])
+		at, _ := time.Parse(time.RFC3339, last[2])
+		if made >= refreshAttempts {
+			return nil
+		}
+		if attempt = made + 1; time.Since(at) < refreshInterval {
+			p.dueIn(refreshInterval)
+			return nil
+		}
+	}
+	p.dueIn(refreshInterval)
+	return p.patchPod(ctx, s.slot, func(pod *metav1.ObjectMeta) {
+		metav1.SetMetaDataAnnotation(pod, k8sutils.AnnotationRefresh, fmt.Sprint(wanted, " ", attempt, " ", time.Now().UTC().Format(time.RFC3339)))
+	})
 }
 
 // carryOver gives the wanted settings what must outlast a change: the last input that worked, and old passwords.

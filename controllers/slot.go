@@ -56,8 +56,8 @@ func (s slot) member() topology.Member {
 		Name:        s.name,
 		State:       topology.Gone,
 		Detail:      "it has not started yet",
-		Durable:     w.Durable,
-		MayHoldData: w.Durable && !s.hasNewVolume() || s.awaitsRestore(),
+		Durable:     w.Durable || w.mountsOwnClaim(),
+		MayHoldData: w.Durable && !s.hasNewVolume() || w.mountsOwnClaim() || s.awaitsRestore(),
 		Surplus:     s.ordinal >= w.Replicas,
 		Available:   s.readyFor(time.Duration(w.KubernetesConfig.MinReadySeconds) * time.Second),
 	}
@@ -66,6 +66,7 @@ func (s slot) member() topology.Member {
 		return m
 	}
 	m.Bare = s.bare()
+	m.Unready = !s.readyFor(0) && time.Since(s.condition(corev1.PodReady).LastTransitionTime.Time) > schedulingPatience
 	m.Leaving = s.pod.DeletionTimestamp != nil
 	m.Outdated = s.mayRestart() && k8sutils.Outdated(s.pod, &w.live.Spec.Template)
 	if obstacle := s.obstacle(); obstacle != nil {
@@ -78,6 +79,13 @@ func (s slot) member() topology.Member {
 		m.State = topology.Unreachable
 	}
 	return m
+}
+
+// mountsOwnClaim reports whether the user has mounted a claim of their own at /data.
+func (w *workload) mountsOwnClaim() bool {
+	return slices.ContainsFunc(w.Extra.Volumes, func(v corev1.Volume) bool {
+		return v.Name == w.Extra.DataVolumeName() && v.PersistentVolumeClaim != nil
+	})
 }
 
 func (s slot) bare() bool { return s.pod != nil && !k8sutils.HasAgent(&s.pod.ObjectMeta) }

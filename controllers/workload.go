@@ -3,12 +3,10 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,7 +15,6 @@ import (
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
-	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
@@ -35,12 +32,7 @@ type workload struct {
 	// taken means every agent that answered has taken in the stored settings, and proven that a server runs with them.
 	// refused means that one objects to them.
 	taken, proven, refused bool
-	// tls is nil without TLS. tlsProblem says why it cannot be had.
-	tls         *tls.Config
-	tlsProblem  *hindrance
-	certificate string
-	// certificateExpiry is known even of a certificate that has expired.
-	certificateExpiry time.Time
+	tlsAccess
 	// envPassword is the value that spec.env gives to REDIS_PASSWORD. It is read only for bare pods.
 	envPassword string
 
@@ -195,53 +187,6 @@ func (w *workload) takeSettings(secret *corev1.Secret) {
 	if settings, hash, err := k8sutils.ReadSettings(secret); err == nil {
 		w.stored, w.storedHash = &settings, hash
 	}
-}
-
-// loadTLS reads the certificate that the running pods use, which is not the spec's while a change of it is refused.
-func (p *pass) loadTLS(ctx context.Context, w *workload) error {
-	set := w.PodSet
-	if w.live != nil && (set.TLS != nil) != (k8sutils.TLSOf(&w.live.Spec.Template.Spec) != nil) {
-		set.TLS = k8sutils.TLSOf(&w.live.Spec.Template.Spec)
-	}
-	if set.TLS == nil {
-		return nil
-	}
-	name := set.TLS.Secret.SecretName
-	secret, err := p.secret(ctx, name)
-	if secret == nil {
-		w.tlsProblem = waiting(v1beta2.ReasonSecretMissing, "The TLS Secret %q does not exist", name)
-		return err
-	}
-	file := func(path string) []byte { return projected(secret, set.TLS.Secret, path) }
-	for _, path := range []string{set.TLS.Cert, set.TLS.Key, set.TLS.CA} {
-		if path != "" && file(path) == nil {
-			w.tlsProblem = waiting(v1beta2.ReasonSecretMissing, "The TLS Secret %q has no key %q", name, path)
-			return nil
-		}
-	}
-	w.certificate = agentapi.CertificateHash(file(set.TLS.Cert), file(set.CAKey()))
-	if w.tls, err = redis.ClientTLS(file(set.TLS.Cert), file(set.TLS.Key), file(set.CAKey())); err != nil {
-		w.tlsProblem = stalled(v1beta2.ReasonInvalidConfig, "The TLS Secret %q is unusable: %v", name, err)
-	} else {
-		w.certificateExpiry = w.tls.Certificates[0].Leaf.NotAfter
-	}
-	if err != nil || redis.CheckOwnCertificate(w.tls) != nil { // The servers keep their last good one, and still need healing.
-		w.tls, _ = redis.AnonymousTLS(file(set.CAKey()))
-	}
-	return nil
-}
-
-// projected returns the content that a volume of this Secret has at path, or nil.
-func projected(secret *corev1.Secret, volume corev1.SecretVolumeSource, path string) []byte {
-	if len(volume.Items) == 0 {
-		return secret.Data[path]
-	}
-	for _, item := range volume.Items {
-		if item.Path == path {
-			return secret.Data[item.Key]
-		}
-	}
-	return nil
 }
 
 // loadWatchers finds the RedisSentinels that monitor a replication. Its pass directs them too, so that one decision

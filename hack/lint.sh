@@ -4,7 +4,7 @@ source "$(dirname "$0")/lib.sh"
 
 hack/tools.sh golangci-lint shellcheck actionlint controller-gen helm kubectl chainsaw
 
-go_vet() { go vet -tags faults ./...; }
+go_vet() { go vet -tags faults,bench ./...; }
 go_lint() { golangci-lint run; }
 go_modules() { go mod tidy -diff; }
 workflows() { actionlint .github/workflows/*.yaml; }

@@ -104,8 +104,13 @@ func TLSOf(spec *corev1.PodSpec) *v1beta2.TLSConfig {
 		}
 		return fallback
 	}
+	// The default CA is optional, and one that is named is not.
+	ca := file("REDIS_TLS_CA_CERT", "")
+	if ca == defaultCAKey {
+		ca = ""
+	}
 	return &v1beta2.TLSConfig{
-		Secret: *spec.Volumes[volume].Secret,
-		Cert:   file("REDIS_TLS_CERT", corev1.TLSCertKey), Key: file("REDIS_TLS_CERT_KEY", corev1.TLSPrivateKeyKey),
+		Secret: *spec.Volumes[volume].Secret, CA: ca,
+		Cert: file("REDIS_TLS_CERT", corev1.TLSCertKey), Key: file("REDIS_TLS_CERT_KEY", corev1.TLSPrivateKeyKey),
 	}
 }

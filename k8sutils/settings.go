@@ -190,7 +190,9 @@ func ReadSettings(secret *corev1.Secret) (settings agentapi.Settings, hash strin
 }
 
 // CAKey returns the key of the CA in the TLS Secret, which need not be there unless the spec names it.
-func (s PodSet) CAKey() string { return cmp.Or(s.TLS.CA, "ca.crt") }
+func (s PodSet) CAKey() string { return cmp.Or(s.TLS.CA, defaultCAKey) }
+
+const defaultCAKey = "ca.crt"
 
 // mustJSON encodes one of our own or Kubernetes' types, which cannot fail.
 func mustJSON[T any](value T) []byte {

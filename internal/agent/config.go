@@ -153,7 +153,7 @@ func (a *agent) sentinelConfig(s *settings) redisconf.Config {
 	config := a.commonConfig(s, defaults, a.ConfigDir)
 	if s.Credentials.Sentinel != "" {
 		config.Add("sentinel", "sentinel-user", agentapi.SentinelUser)
-		config.Add("sentinel", "sentinel-pass", s.Credentials.Sentinel)
+		config.Add("sentinel", "sentinel-pass", s.Credentials.SentinelPeer())
 	}
 	return config
 }

@@ -99,5 +99,5 @@ func applySentinelSettings(ctx context.Context, conn *redis.Conn, previous, next
 	if seen != nil {
 		err = conn.Unmonitor(ctx, previous.Group.Name)
 	}
-	return errors.Join(err, conn.SetPeerPassword(ctx, next.Credentials.Sentinel))
+	return errors.Join(err, conn.SetPeerPassword(ctx, next.Credentials.SentinelPeer()))
 }

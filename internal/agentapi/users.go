@@ -1,6 +1,8 @@
 package agentapi
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -76,7 +78,7 @@ func (c Credentials) Users(mode Mode, release engine.Engine) (acl redisconf.ACL)
 	switch mode {
 	case Sentinel:
 		add(OperatorUser, c.Operator, sentinelPeerRights)
-		add(SentinelUser, c.Sentinel, sentinelPeerRights)
+		add(SentinelUser, c.SentinelPeer(), sentinelPeerRights)
 		add(ExporterUser, c.Exporter, sentinelExporterRights)
 		return acl
 	case Cluster:
@@ -93,4 +95,13 @@ func (c Credentials) Users(mode Mode, release engine.Engine) (acl redisconf.ACL)
 	}
 	add(ExporterUser, c.Exporter, exporterRights)
 	return acl
+}
+
+// SentinelPeer returns the password of Sentinels among themselves. Their clients can read it, so it must not open the
+// data servers.
+func (c Credentials) SentinelPeer() string {
+	if c.Sentinel == "" {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte("peer "+c.Sentinel)))
 }

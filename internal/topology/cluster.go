@@ -50,6 +50,8 @@ type Cluster struct {
 	Resharding bool
 	// IdleVolumes means there are volumes that no pod mounts, as when the resource was applied again with fewer pods.
 	IdleVolumes bool
+	// SpecBlocked means WantShards is only the present number, which is no reason to move slots back.
+	SpecBlocked bool
 
 	Force      string
 	Switchover string

@@ -22,7 +22,7 @@ func (s *survey) maintain(plan *ClusterPlan) {
 	if busy = s.finishOpenSlots(&plan.Plan) || busy || !s.whole() || plan.Has(Meet, Follow, SetAside); !busy {
 		s.maintainShards(&plan.Plan)
 	}
-	if plan.Resharding && !busy && !plan.Has(HandOver, Restart) {
+	if plan.Resharding && !busy && !s.SpecBlocked && !plan.Has(HandOver, Restart) {
 		s.moveSlots(plan)
 	}
 	if plan.Resharding {

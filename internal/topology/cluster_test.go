@@ -220,3 +220,13 @@ func BenchmarkDecideCluster(b *testing.B) {
 		}
 	}
 }
+
+func TestAMendedSidecarRestartsOneReplicaFirst(t *testing.T) {
+	c := wholeCluster(3, 3)
+	for i := range c.Nodes {
+		c.Nodes[i].Stuck, c.Nodes[i].Available, c.Nodes[i].Outdated = true, false, true
+	}
+	if actions := DecideCluster(c).Actions; len(actions) != 1 || actions[0].Verb != Restart || actions[0].On != "F0" {
+		t.Errorf("got %+v", actions)
+	}
+}

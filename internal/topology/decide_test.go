@@ -136,17 +136,20 @@ func TestSentinels(t *testing.T) {
 func TestPlannedWork(t *testing.T) {
 	switchTo := func(name string) change { return func(g *Group) { g.Switchover = name } }
 	decide(t, map[string]decision{
-		"replicas restart first":       given(3, outdated("012")).then("restart 2, route 0, RollingOut"),
-		"then the primary hands over":  given(3, outdated("0")).then("hand over from 0 to 1 2, route 0, HandingOver"),
-		"a lone server with a volume":  given(1, outdated("0"), each("0", func(m *Member) { m.Durable = true })).then("restart 0, route 0, RollingOut"),
-		"a revision that cannot start": given(3, outdated("01"), stuck("2")).then("route 0, WaitingForPods"),
-		"a reverted spec":              given(3, stuck("2"), outdated("2")).then("restart 2, route 0, RollingOut"),
-		"a reverted spec, all down":    given(2, stuck("01"), outdated("01")).then("restart 0, restart 1, unroute, WaitingForPods"),
-		"a reverted spec, scaling in":  given(3, stuck("1"), outdated("1"), surplus("02")).then("restart 1, route 0, HandingOver"),
-		"a surplus primary":            given(3, surplus("02")).then("hand over from 0 to 1, route 0, HandingOver"),
-		"a switchover":                 given(3, switchTo("2")).then("hand over from 0 to 2, route 0, HandingOver"),
-		"a switchover has to wait":     given(3, switchTo("2"), gone("2")).then("route 0, HandingOver"),
-		"between demote and promote":   given(2, each("0", func(m *Member) { m.IsPrimary, m.HandingOver = false, true })).then("HandingOver"),
+		"replicas restart first":          given(3, outdated("012")).then("restart 2, route 0, RollingOut"),
+		"then the primary hands over":     given(3, outdated("0")).then("hand over from 0 to 1 2, route 0, HandingOver"),
+		"a lone server with a volume":     given(1, outdated("0"), each("0", func(m *Member) { m.Durable = true })).then("restart 0, route 0, RollingOut"),
+		"a revision that cannot start":    given(3, outdated("01"), stuck("2")).then("route 0, WaitingForPods"),
+		"a reverted spec":                 given(3, stuck("2"), outdated("2")).then("restart 2, route 0, RollingOut"),
+		"a reverted spec, all down":       given(2, stuck("01"), outdated("01")).then("restart 0, restart 1, unroute, WaitingForPods"),
+		"a reverted spec, scaling in":     given(3, stuck("1"), outdated("1"), surplus("02")).then("restart 1, route 0, HandingOver"),
+		"a mended sidecar":                given(3, brokenSidecar("012")).then("restart 2, route 0, RollingOut"),
+		"a mended sidecar on the primary": given(2, brokenSidecar("0")).then("hand over from 0 to 1, route 0, HandingOver"),
+		"a reverted probe":                given(3, outdated("2"), each("2", func(m *Member) { m.Available, m.Unready = false, true })).then("restart 2, route 0, RollingOut"),
+		"a surplus primary":               given(3, surplus("02")).then("hand over from 0 to 1, route 0, HandingOver"),
+		"a switchover":                    given(3, switchTo("2")).then("hand over from 0 to 2, route 0, HandingOver"),
+		"a switchover has to wait":        given(3, switchTo("2"), gone("2")).then("route 0, HandingOver"),
+		"between demote and promote":      given(2, each("0", func(m *Member) { m.IsPrimary, m.HandingOver = false, true })).then("HandingOver"),
 	}, false)
 }
 

@@ -47,8 +47,10 @@ type Member struct {
 	// Durable means the member has a volume, and MayHoldData that the volume is not known to be new.
 	Durable     bool
 	MayHoldData bool
-	// Stuck means the pod cannot start.
-	Stuck bool
+	// Stuck means one of the pod's containers cannot start, and Unready that the pod has long failed its probes.
+	// Its server may be running all the same.
+	Stuck   bool
+	Unready bool
 	// Bare means the pod has no agent, as the Opstree operator made it.
 	Bare bool
 	// Leaving means the pod is stopping, and Surplus that a scale-in is to remove it.
@@ -129,7 +131,7 @@ func (m Member) mayBeWriting() bool {
 }
 
 // broken reports whether the member's server cannot run as it is.
-func (m Member) broken() bool { return m.Stuck || m.State == Unreadable }
+func (m Member) broken() bool { return m.Stuck && m.State == Gone || m.State == Unreadable }
 
 // holdsNothing reports whether an absent member is sure to come back empty.
 func (m Member) holdsNothing() bool { return m.State == Gone && !m.MayHoldData }

@@ -60,7 +60,11 @@ func (g Group) handOver(plan *Plan, primary Member, targets []Member) {
 
 // rollOut restarts the replicas and then, as a replica, the primary.
 func (g Group) rollOut(plan *Plan, primary Member, successors []Member) {
-	next, open := Gate(g.Members, func(m Member) bool { return g.sound(m, primary) }, primary.Name)
+	next, open := Gate(g.Members, func(m Member) bool {
+		// A broken sidecar or probe does not make a copy worthless, and only a restart mends it.
+		m.Available = m.Available || m.Outdated && (m.Stuck || m.Unready)
+		return g.sound(m, primary)
+	}, primary.Name)
 	switch {
 	case !g.some(isOutdated):
 	case !open:

@@ -72,6 +72,11 @@ func complete(who string) change       { return each(who, func(m *Member) { m.Co
 func behind(names ...string) change    { return func(g *Group) { g.Record.Behind = names } }
 func force(name string) change         { return func(g *Group) { g.Force = name } }
 
+// brokenSidecar leaves the server running in a pod that cannot become ready.
+func brokenSidecar(who string) change {
+	return each(who, func(m *Member) { m.Stuck, m.Available, m.Outdated = true, false, true })
+}
+
 func onDisk(eras string, offset int64) history.Copy {
 	return history.Copy{Lineage: lineage(eras), Offset: offset, Keys: 10}
 }
