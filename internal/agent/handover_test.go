@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"errors"
 	"slices"
 	"syscall"
 	"testing"
@@ -66,6 +67,19 @@ func TestHandoverToFrozenTargetFails(t *testing.T) {
 		pods[1].awaitReplicaOf(pods[0])
 		writer.AwaitProgress()
 		writer.Verify(pods[0].client)
+	})
+}
+
+// The old primary disconnects its clients for a while, and must not cut the connection of a handover back to it.
+func TestInternalConnectionsOutliveADisconnect(t *testing.T) {
+	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
+		g := newGroup(t, build, inMemory)
+		server := g.form(1)[0]
+		internal, user, admin := redistest.Dial(t, server.address, g.operator), redistest.Dial(t, server.address, g.user), redistest.Dial(t, server.address, g.user)
+		redistest.Must(t, errors.Join(internal.Ping(t.Context()), user.Ping(t.Context()), admin.DisconnectClients(t.Context()), internal.Ping(t.Context())))
+		if user.Ping(t.Context()) == nil {
+			t.Fatal("the user's connection is still open")
+		}
 	})
 }
 

@@ -20,7 +20,7 @@ var monitored = redis.Group{Name: "mymaster", Options: map[string]string{
 }}
 
 func (g *group) sentinelLogin() redis.Dialer {
-	return redis.Dialer{User: agentapi.SentinelUser, Password: g.settings.Credentials.Sentinel, TLS: g.operator.TLS}
+	return redis.Dialer{User: agentapi.SentinelUser, Password: g.settings.Credentials.SentinelPeer(), TLS: g.operator.TLS}
 }
 
 func (g *group) sentinel(name string) *pod {

@@ -93,7 +93,7 @@ func (a *agent) handOver(ctx context.Context, targets []string) error {
 	successor, err := h.Run(ctx)
 	a.board.update(func(v *view) {
 		v.HandingOver, v.HandoverError = false, ""
-		if err != nil && !errors.Is(err, handover.ErrNoTarget) { // That one has held up no write, and may be tried again.
+		if err != nil {
 			v.HandoverError, v.handoverFailed = err.Error(), time.Now()
 		}
 	})

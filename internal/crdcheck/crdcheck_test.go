@@ -6,10 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
@@ -39,6 +41,7 @@ func currentCRDs(t *testing.T, edit func(root *schemaProps)) envtest.CRDInstallO
 }
 
 func TestServedCRDs(t *testing.T) {
+	ctrl.SetLogger(logr.Discard())
 	environment := &envtest.Environment{}
 	admin := must(environment.Start())
 	t.Cleanup(func() { _ = environment.Stop() })
@@ -63,7 +66,7 @@ func TestServedCRDs(t *testing.T) {
 		}
 	}
 
-	t.Run("missing", func(t *testing.T) { expect(t, "Redis is not installed; RedisCluster is not installed") })
+	t.Run("missing", func(t *testing.T) { expect(t, "Redis is not installed; RedisBackup is not installed") })
 	t.Run("just applied", func(t *testing.T) {
 		must(envtest.InstallCRDs(admin, currentCRDs(t, func(*schemaProps) {})))
 		if err := Wait(t.Context(), server, scheme, v1beta2.GroupVersion); err != nil {

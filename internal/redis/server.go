@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/redis-operator/redis-operator/internal/redisconf"
 )
 
 // Nowhere is a closed loopback port. A replica of it is parked: it keeps its data, and refuses both writes and syncs.
@@ -77,9 +80,16 @@ func (c *Conn) PauseWrites(ctx context.Context, limit time.Duration) error {
 // Unpause ends a pause.
 func (c *Conn) Unpause(ctx context.Context) error { return c.do(ctx, "CLIENT", "UNPAUSE") }
 
-// DisconnectClients closes the other ordinary connections. Subscribers stay: a replica still delivers to them.
+// DisconnectClients closes the ordinary connections. Subscribers stay, as a replica still delivers to them, and so do
+// the internal users, one of which may be handing over to this server.
 func (c *Conn) DisconnectClients(ctx context.Context) error {
-	return c.do(ctx, "CLIENT", "KILL", "TYPE", "normal")
+	users, err := c.client.ACLUsers(ctx).Result()
+	for _, user := range users {
+		if err == nil && !strings.HasPrefix(user, redisconf.InternalUserPrefix) {
+			err = c.do(ctx, "CLIENT", "KILL", "TYPE", "normal", "USER", user)
+		}
+	}
+	return err
 }
 
 // DeleteUser removes a user and closes its connections.
