@@ -10,5 +10,9 @@ tests/faults/run "$@"
 
 case $* in
   short) hack/adoption.sh short ;;
-  '') hack/adoption.sh && hack/upgrade.sh ;;
+  '')
+    hack/adoption.sh
+    hack/upgrade.sh
+    hack/e2e.sh --selector length=long
+    ;;
 esac

@@ -17,7 +17,7 @@ step "Deploy"
 hack/deploy.sh
 
 step "End-to-end suites"
-env -u KUBECONFIG hack/e2e.sh
+env -u KUBECONFIG hack/e2e.sh --selector 'length!=long'
 
 if on_kind; then
   step "Passed, without the fault suite: it needs the local cluster"

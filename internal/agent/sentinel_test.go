@@ -37,7 +37,8 @@ func (g *group) watch(pods []*pod) []*pod {
 		sentinels[i] = g.sentinel("sentinel-" + strconv.Itoa(i))
 		sentinels[i].start()
 		sentinels[i].operate(func(ctx context.Context, c *redis.Conn) error {
-			return c.Monitor(ctx, monitored, pods[0].address, g.sentinelLogin())
+			login := redis.Dialer{User: agentapi.SentinelUser, Password: g.settings.Credentials.Sentinel}
+			return c.Monitor(ctx, monitored, pods[0].address, login)
 		})
 	}
 	for _, s := range sentinels {
