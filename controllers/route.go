@@ -22,6 +22,11 @@ func (p *pass) route(ctx context.Context, o observation) error {
 		return nil
 	}
 	primary := find(o.data, o.plan.Primary)
+	for _, giver := range o.data {
+		if next := (redis.Address{Host: giver.status.Successor, Port: giver.address().Port}); primary == nil && next.Host != "" {
+			primary = find(o.data, nameAt(o.data, next))
+		}
+	}
 	var errs []error
 	if primary != nil {
 		errs = append(errs, p.setRole(ctx, primary, k8sutils.RolePrimary))

@@ -51,6 +51,8 @@ type agent struct {
 	enlisted atomic.Bool
 	// nameless is true while a Cluster node that started with no peers has no place in a shard.
 	nameless atomic.Bool
+	// watched is when the operator was last seen waiting for a change, or nil while it is.
+	watched atomic.Pointer[time.Time]
 	// pollNow takes a channel that is closed after the next look at the server.
 	pollNow       chan chan struct{}
 	interruptions chan error
@@ -67,6 +69,7 @@ func Run(ctx context.Context, options Options, log *slog.Logger) (err error) {
 		interruptions: make(chan error, 1),
 	}
 	a.settings.Store(&settings{})
+	a.watched.Store(&time.Time{})
 	if a.program, err = findProgram(ctx, a.Path, a.isSentinel()); err != nil {
 		return err
 	}

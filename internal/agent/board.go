@@ -34,7 +34,7 @@ const handoverRest = 10 * time.Second
 // headline holds what the operator acts on. Offsets and key counts, which change all the time, are left out.
 func (v *view) headline() string {
 	return fmt.Sprintln(v.State, v.IsPrimary, v.ReplID, v.info.Follows, v.info.LinkUp, v.info.Priority, v.info.Acking(),
-		v.Copy.Lineage.Head().Writer, v.PrimarySilent, v.Stopping, v.HandingOver, v.HandoverError, v.Settings,
+		v.Copy.Lineage.Head().Writer, v.PrimarySilent, v.Stopping, v.HandingOver, v.Successor, v.HandoverError, v.Settings,
 		v.SettingsError, v.sentinelView, v.RestartFor, v.Certificate, v.SourceError, v.Process, v.InSync, v.ViewDigest,
 		v.Node.HasOpenSlots())
 }

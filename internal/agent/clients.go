@@ -11,6 +11,8 @@ import (
 const (
 	// routeSpread is how much later than this node another may get a Service change: kube-proxy syncs once a second.
 	routeSpread = 1500 * time.Millisecond
+	// routeAhead bounds how long a handover waits for the route before it begins.
+	routeAhead = 4 * time.Second
 	// routeHurry is how long after a demotion the route is checked many times a second.
 	routeHurry = 5 * time.Second
 )
@@ -44,6 +46,20 @@ func (a *agent) moveClients(ctx context.Context) {
 	}
 }
 
+// sendRouteAhead has the operator point the Service at the successor first. kube-proxy takes a second or more for that,
+// which connected clients then spend writing and not waiting.
+func (a *agent) sendRouteAhead(ctx context.Context, successor redis.Address) {
+	if last := a.watched.Load(); last != nil && time.Since(*last) > time.Second {
+		return // The operator is away.
+	}
+	a.board.update(func(v *view) { v.Successor = successor.Host })
+	ctx, cancel := context.WithTimeout(ctx, routeAhead)
+	defer cancel()
+	own := a.board.read().RunID
+	for !a.routeLeadsTo(ctx, func(info redis.Info) bool { return info.RunID != own }) && sleep(ctx, busyPoll) { //nolint:revive // Only waits.
+	}
+}
+
 // reroute disconnects the clients of a server that is handing over, if the route moves in time.
 func (a *agent) reroute(ctx context.Context) {
 	limited, cancel := context.WithTimeout(ctx, handover.RouteLimit)
@@ -72,8 +88,12 @@ func disconnectUnlessPrimary(ctx context.Context, conn *redis.Conn) error {
 	return conn.DisconnectClients(ctx)
 }
 
-// routeMoved asks the Service twice, as it may briefly lead to both servers.
 func (a *agent) routeMoved(ctx context.Context, ownRunID string) bool {
+	return a.routeLeadsTo(ctx, func(info redis.Info) bool { return info.IsPrimary && info.RunID != ownRunID })
+}
+
+// routeLeadsTo asks the Service twice, as it may briefly lead to two servers.
+func (a *agent) routeLeadsTo(ctx context.Context, wanted func(redis.Info) bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, peerLimit)
 	defer cancel()
 	s := a.settings.Load()
@@ -83,7 +103,7 @@ func (a *agent) routeMoved(ctx context.Context, ownRunID string) bool {
 	}
 	for range 2 {
 		info, err := s.peers().Info(ctx, redis.Address{Host: hosts[0], Port: a.Pod.Port})
-		if err != nil || !info.IsPrimary || info.RunID == ownRunID {
+		if err != nil || !wanted(info) {
 			return false
 		}
 	}

@@ -76,6 +76,8 @@ func (a *agent) status(r *http.Request) (view, error) {
 }
 
 func (a *agent) watch(r *http.Request) (view, error) {
+	a.watched.Store(nil)
+	defer func() { a.watched.Store(new(time.Now())) }()
 	v, changed := a.board.watch()
 	if r.URL.Query().Get("version") == strconv.FormatInt(v.Version, 10) {
 		select {

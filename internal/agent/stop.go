@@ -89,10 +89,12 @@ func (a *agent) handOver(ctx context.Context, targets []string) error {
 	h := handover.Handover{DialPrimary: a.dial, Peers: a.settings.Load().peers(), Targets: targets, Reroute: a.reroute}
 	if a.isCluster() {
 		h.Shard = &handover.Shard{LockSlots: a.lockSlots}
+	} else {
+		h.Prepare = a.sendRouteAhead
 	}
 	successor, err := h.Run(ctx)
 	a.board.update(func(v *view) {
-		v.HandingOver, v.HandoverError = false, ""
+		v.HandingOver, v.Successor, v.HandoverError = false, "", ""
 		if err != nil {
 			v.HandoverError, v.handoverFailed = err.Error(), time.Now()
 		}

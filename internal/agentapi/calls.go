@@ -71,6 +71,8 @@ type Status struct {
 	PrimarySilent bool `json:"primarySilent,omitempty"`
 	Stopping      bool `json:"stopping,omitempty"`
 	HandingOver   bool `json:"handingOver,omitempty"`
+	// Successor is the host that is about to take over, and that the route may already lead to.
+	Successor string `json:"successor,omitempty"`
 	// HandoverError is set for a while after a handover has failed, and no other starts meanwhile.
 	HandoverError string `json:"handoverError,omitempty"`
 	// Settings is the Hash of the settings last taken in. SettingsError says why they, or newer ones, are not in effect.

@@ -38,6 +38,8 @@ type Handover struct {
 	Peers       redis.Dialer
 	// Targets are the hosts that may take over, best first. Any replica may if there are none.
 	Targets []string
+	// Prepare, if set, is called with the chosen target while writes still flow.
+	Prepare func(context.Context, redis.Address)
 	// Reroute is called once the target is primary, and writers are held back until it returns.
 	Reroute func(context.Context)
 	// Shard is set in a Cluster, where redirects move the clients.
@@ -74,6 +76,9 @@ func (h Handover) Run(ctx context.Context) (redis.Address, error) {
 	hellos, err := h.hearSentinels(ctx, primary)
 	if err != nil {
 		return redis.Address{}, err
+	}
+	if h.Prepare != nil {
+		h.Prepare(ctx, target.address)
 	}
 	if err := catchUp(ctx, approachLimit, primary, target); err != nil {
 		return redis.Address{}, err
