@@ -55,7 +55,7 @@ func (w *workload) refuseChange() *hindrance {
 	data, nodeConf := claimTemplatesOf(w.live)
 	switch {
 	// The Opstree operator gives embedded Sentinels no TLS, and so they cannot have been working.
-	case hadTLS != (w.TLS != nil) && !(w.Embedded && w.foreign()):
+	case hadTLS != (w.TLS != nil) && (!w.Embedded || !w.foreign()):
 		return stalled(v1beta2.ReasonInvalidSpec, "spec.TLS cannot be added or removed while the instance runs, as old and new "+
 			"pods could not talk to each other. Revert it; or delete the resource, keeping its volumes, and apply it again.")
 	case (data != "") != w.Durable || nodeConf != (w.NodeConf != nil):

@@ -30,7 +30,7 @@ func (s PodSet) podTemplate(settings agentapi.Settings) corev1.PodTemplateSpec {
 			ServiceAccountName:            s.ServiceAccountName,
 			TerminationGracePeriodSeconds: ptr.To(s.graceSeconds()),
 			// The API server copies this field and ServiceAccountName into each other, so removing one alone does nothing.
-			DeprecatedServiceAccount: s.ServiceAccountName, //nolint:staticcheck // See above.
+			DeprecatedServiceAccount: s.ServiceAccountName,
 			// A Service named redis would put REDIS_PORT=tcp://... into every pod.
 			EnableServiceLinks: ptr.To(false),
 		},

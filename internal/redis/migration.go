@@ -102,7 +102,7 @@ func (c *Conn) Transfers(ctx context.Context, release engine.Engine) (Transfers,
 	}
 	var transfers Transfers
 	for i, task := range list.Val() { // The newest comes first.
-		if !slices.Contains([]string{"completed", "success", "canceled", "cancelled", "failed"}, task["state"]) { //nolint:misspell // Each flavor has its spelling.
+		if !slices.Contains([]string{"completed", "success", "canceled", "cancelled", "failed"}, task["state"]) {
 			transfers.Active = true
 		} else if i == 0 && task["state"] == "failed" {
 			transfers.Failure = task["last_error"] + task["message"]

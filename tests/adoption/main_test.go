@@ -62,7 +62,7 @@ func runSuite(m *testing.M) error {
 		return err
 	}
 	var stop context.CancelFunc
-	interrupted, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	interrupted, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM) //nolint:fatcontext // Set once.
 	defer stop()
 	space := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "adoption-"}}
 	if err := kube.Create(ctx, space); err != nil {
