@@ -15,8 +15,9 @@ spec:
             template:
               spec:
                 enableServiceLinks: false
-                securityContext: {runAsNonRoot: true, runAsUser: 1000, fsGroup: 1000}
+                securityContext: {runAsUser: 1000, fsGroup: 1000}
                 (initContainers[].name): [init-agent]
                 (containers[0]):
+                  securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false}
                   livenessProbe: {httpGet: {port: agent, path: /livez}}
                   readinessProbe: {httpGet: {port: agent, path: /readyz}}
