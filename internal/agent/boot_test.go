@@ -32,6 +32,14 @@ func TestParkedUntilSynced(t *testing.T) {
 	})
 }
 
+func TestReplicasCannotFallBackToSync(t *testing.T) {
+	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
+		g := newGroup(t, build, inMemory)
+		replica := redistest.Client(t, g.form(1)[0].address, redis.Dialer{User: agentapi.ReplicationUser, Password: g.settings.Credentials.Replication})
+		redistest.Refused(t, replica.Do(t.Context(), "SYNC").Err(), "NOPERM")
+	})
+}
+
 // awaitRefusedSync waits until this replica has asked its restarted primary for data, and has been turned away.
 func (p *pod) awaitRefusedSync(logStart int) {
 	p.t.Helper()

@@ -61,7 +61,7 @@ func (a *agent) acl(s *settings) redisconf.ACL {
 		}
 		// The replicas of the node that had this address are still dialling it, and would take its empty dataset.
 		if user.Name == agentapi.ReplicationUser && a.nameless.Load() {
-			user.Rules = append(user.Rules, "-psync", "-sync")
+			user.Rules = append(user.Rules, "-psync")
 		}
 		acl = append(acl, user)
 	}

@@ -32,8 +32,9 @@ const (
 )
 
 const (
-	helloRights       = "resetchannels &" + redis.HelloChannel + " +publish "
-	replicationRights = "+psync +sync +replconf +ping"
+	helloRights = "resetchannels &" + redis.HelloChannel + " +publish "
+	// No SYNC: a replica falls back to it when PSYNC is refused, and then never acknowledges a write.
+	replicationRights = "+psync +replconf +ping"
 	sentinelRights    = helloRights + "+subscribe +multi +exec +ping +info +role +config|rewrite +client|setname +client|kill +script|kill"
 	exporterRights    = "~* +@read +select +eval +ping +info +client|setname +client|list +config|get +cluster|info +slowlog +latency"
 

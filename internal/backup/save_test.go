@@ -186,7 +186,7 @@ func TestSnapshotEndsOnlyAtItsEnd(t *testing.T) {
 	for _, whole := range []string{"\n\n$EOF:" + mark + "\r\n" + content + mark, "\n$" + strconv.Itoa(len(content)) + "\r\n" + content} {
 		for cut := range len(whole) + 1 {
 			ours, theirs := net.Pipe()
-			socket := cannedConn{ours, iotest.OneByteReader(strings.NewReader("+OK\r\n+OK\r\n" + whole[:cut]))}
+			socket := cannedConn{ours, iotest.OneByteReader(strings.NewReader("+OK\r\n+OK\r\n\n+FULLRESYNC id 0\r\n" + whole[:cut]))}
 			go func() { _, _ = io.Copy(io.Discard, theirs) }()
 			var got []byte
 			s, err := requestSnapshot(socket, engine.Engine{})

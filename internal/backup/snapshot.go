@@ -37,24 +37,33 @@ func requestSnapshot(socket net.Conn, release engine.Engine) (*snapshot, error) 
 		// Otherwise it writes an old format, and fails on what that cannot hold.
 		commands = append(commands, fmt.Sprintf("REPLCONF version %d.%d.0", release.Major, release.Minor))
 	}
-	var reply string
-	for _, command := range append(commands, "SYNC") {
-		var err error
-		if reply, err = s.call(command); err != nil {
+	for _, command := range append(commands, "PSYNC ? -1") {
+		if err := s.call(command); err != nil {
 			return nil, fmt.Errorf("%s: %w", command, err)
 		}
+	}
+	reply, err := s.readReply()
+	if err != nil {
+		return nil, fmt.Errorf("PSYNC: %w", err)
 	}
 	if mark, ok := strings.CutPrefix(reply, "$EOF:"); ok && len(mark) == markLength {
 		s.mark = []byte(mark)
 	} else if s.left, _ = strconv.ParseInt(strings.TrimPrefix(reply, "$"), 10, 64); s.left <= 0 {
-		return nil, fmt.Errorf("SYNC: unexpected answer %q", reply)
+		return nil, fmt.Errorf("PSYNC: unexpected answer %q", reply)
 	}
 	return s, nil
 }
 
-func (s *snapshot) call(command string) (reply string, err error) {
+func (s *snapshot) call(command string) error {
 	s.extendDeadline()
-	_, err = io.WriteString(s.socket, command+"\r\n")
+	_, err := io.WriteString(s.socket, command+"\r\n")
+	if err == nil {
+		_, err = s.readReply()
+	}
+	return err
+}
+
+func (s *snapshot) readReply() (reply string, err error) {
 	for err == nil && reply == "" {
 		s.extendDeadline()
 		reply, err = s.stream.ReadString('\n')
