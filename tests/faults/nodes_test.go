@@ -54,6 +54,12 @@ var powerOffAndDelete = scenario{
 
 func movePrimariesToVictim(t *testing.T, instances []*instance) {
 	for _, in := range instances {
+		if len(onVictim(in.servers)) == 0 { // Nothing brings back a Cluster's pods that were drained and have no volume.
+			leader := in.servers[slices.IndexFunc(in.servers, func(pod corev1.Pod) bool { return pod.Name == in.name+"-leader-0" })]
+			in.must(deletePods(leader))
+			in.awaitGone(leader)
+			in.awaitWhole()
+		}
 		in.requestPrimary(onVictim(in.servers)[0])
 	}
 	each((*instance).awaitSwitchover)(t, instances)

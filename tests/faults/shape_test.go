@@ -117,17 +117,20 @@ func (s shape) sentinelConfig() v1beta2.SentinelConfig {
 	return config
 }
 
+func onNodes(names ...string) corev1.NodeSelectorTerm {
+	return corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{
+		{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: names},
+	}}
+}
+
 // affinity gives each pod of a pinned StatefulSet a node of its own, starting with the victim.
 func (s shape) affinity(statefulSet string, pods int32) *corev1.Affinity {
 	if !s.pinned || s.topology == sharded {
 		return nil
 	}
-	nodes := corev1.NodeSelectorRequirement{
-		Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{victimNode, spareNode, clientNode}[:pods],
-	}
 	return &corev1.Affinity{
 		NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
-			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{nodes}}},
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{onNodes([]string{victimNode, spareNode, clientNode}[:pods]...)},
 		}},
 		PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
 			TopologyKey:   corev1.LabelHostname,

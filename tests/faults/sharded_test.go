@@ -172,7 +172,10 @@ func (s shape) cluster(name string) client.Object {
 	if s.volumes {
 		spec.Storage = &v1beta2.ClusterStorage{Storage: *replication.Spec.Storage}
 	}
-	if s.pinned { // One leader and one follower on each node, never of the same shard.
+	if s.pinned { // The leaders on the victim, and their followers elsewhere.
+		spec.RedisLeader.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{Weight: 100, Preference: onNodes(victimNode)}},
+		}}
 		metav1.SetMetaDataAnnotation(&resource.ObjectMeta, v1beta2.AnnotationRoleAntiAffinity, "true")
 	}
 	return resource
