@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/topology"
 	"github.com/redis-operator/redis-operator/k8sutils"
@@ -21,7 +22,7 @@ func (p *pass) route(ctx context.Context, o observation) error {
 	if p.key.kind != kindReplication {
 		return nil
 	}
-	primary := find(o.data, o.plan.Primary)
+	primary := find(o.data, cmp.Or(o.plan.Primary, o.plan.Successor))
 	for _, giver := range o.data {
 		if next := (redis.Address{Host: giver.status.Successor, Port: giver.address().Port}); primary == nil && next.Host != "" {
 			primary = find(o.data, nameAt(o.data, next))
@@ -43,9 +44,22 @@ func (p *pass) route(ctx context.Context, o observation) error {
 		case role == k8sutils.RolePrimary || !slices.ContainsFunc(primary.info.Replicas, func(r redis.Replica) bool { return r.Acking() && s.at(r.Address) }):
 			role = "" // Its node may be lost, and its pod would read as ready for another minute.
 		}
+		if role != k8sutils.RolePrimary {
+			errs = append(errs, s.dismissClients(ctx))
+		}
 		errs = append(errs, p.setRole(ctx, s, role))
 	}
 	return errors.Join(errs...)
+}
+
+// dismissClients frees those that the route took to a successor which was not promoted after all.
+func (s *server) dismissClients(ctx context.Context) error {
+	if s.pod.Labels[v1beta2.LabelRedisRole] != k8sutils.RolePrimary || s.member.State != topology.Up || s.member.IsPrimary || s.member.Bare {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	return s.agent().Post(ctx, agentapi.PathDismiss, agentapi.Request{Process: s.status.Process})
 }
 
 // routeCluster keeps the redis-role labels true, and the shard labels by which the budgets select.

@@ -21,7 +21,7 @@ type view struct {
 	// sentinelView sums up what a Sentinel believes.
 	sentinelView string
 
-	// demoted is when the server last ceased to be primary.
+	// demoted is when the server last ceased to be primary, or to stand in line for it.
 	demoted        time.Time
 	parkedSince    time.Time
 	lastProgress   time.Time
@@ -36,7 +36,7 @@ func (v *view) headline() string {
 	return fmt.Sprintln(v.State, v.IsPrimary, v.ReplID, v.info.Follows, v.info.LinkUp, v.info.Priority, v.info.Acking(),
 		v.Copy.Lineage.Head().Writer, v.PrimarySilent, v.Stopping, v.HandingOver, v.Successor, v.HandoverError, v.Settings,
 		v.SettingsError, v.sentinelView, v.RestartFor, v.Certificate, v.SourceError, v.Process, v.InSync, v.ViewDigest,
-		v.Node.HasOpenSlots())
+		v.Node.HasOpenSlots(), v.demoted)
 }
 
 // board shares the view between the agent's goroutines and wakes those that wait for a change.

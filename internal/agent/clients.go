@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/handover"
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
@@ -44,6 +45,16 @@ func (a *agent) moveClients(ctx context.Context) {
 		case <-again:
 		}
 	}
+}
+
+// dismissClients treats losing the route as a demotion, unless there has just been one.
+func (a *agent) dismissClients(context.Context, view, agentapi.Request) error {
+	a.board.update(func(v *view) {
+		if time.Since(v.demoted) > routeHurry {
+			v.demoted = time.Now()
+		}
+	})
+	return nil
 }
 
 // sendRouteAhead has the operator point the Service at the successor first. kube-proxy takes a second or more for that,

@@ -101,6 +101,22 @@ func TestClientsAreDisconnectedOnceTheRouteHasMoved(t *testing.T) {
 	})
 }
 
+func TestClientsLeaveASuccessorThatWasNotPromoted(t *testing.T) {
+	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
+		g := newGroup(t, build, inMemory)
+		pods := g.form(2)
+		g.reroute(pods[1])
+		client := redistest.Dial(t, pods[1].address, g.user)
+		redistest.Must(t, pods[1].post(agentapi.PathDismiss))
+		redistest.Must(t, client.Ping(t.Context()))
+
+		g.reroute(pods[0])
+		redistest.Eventually(t, "the client is disconnected", func() error {
+			return redistest.Expect(client.Ping(t.Context()) != nil, "an answer", nil)
+		})
+	})
+}
+
 func TestPairKeepsWritingWhenOneStops(t *testing.T) {
 	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
 		g := newGroup(t, build, inMemory)

@@ -35,6 +35,7 @@ func (a *agent) serve(ctx context.Context) (closeListener func(), err error) {
 	mux.Handle("GET "+agentapi.PathStatus, a.call(a.status))
 	mux.Handle("GET "+agentapi.PathWatch, a.call(a.watch))
 	mux.Handle("POST "+agentapi.PathHandover, a.control(a.startHandover))
+	mux.Handle("POST "+agentapi.PathDismiss, a.control(a.dismissClients))
 	mux.Handle("POST "+agentapi.PathKill, a.control(a.killFrozen))
 	mux.Handle("POST "+agentapi.PathSetAside, a.control(a.startAfresh))
 	mux.Handle("POST "+agentapi.PathRelease, a.control(a.release))

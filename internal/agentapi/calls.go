@@ -24,6 +24,7 @@ const (
 	PathStatus   = "/v1/status"
 	PathWatch    = "/v1/watch"
 	PathHandover = "/v1/handover"
+	PathDismiss  = "/v1/dismiss"
 	PathKill     = "/v1/kill"
 	PathSetAside = "/v1/set-aside"
 	PathRelease  = "/v1/release"

@@ -27,6 +27,8 @@ func summary(plan Plan) string {
 	switch {
 	case plan.Primary != "":
 		steps = append(steps, "route "+plan.Primary)
+	case plan.Successor != "":
+		steps = append(steps, "route ahead "+plan.Successor)
 	case plan.Unroute:
 		steps = append(steps, "unroute")
 	}
@@ -92,8 +94,8 @@ func TestElections(t *testing.T) {
 		"an empty primary is demoted":  given(2, promoted("0", "x0"), each("0", func(m *Member) { m.Copy.Keys = 0 })).then("detach 0, unroute, FailingOver"),
 		"the only replica was behind":  given(2, goneWithVolume("0"), behind("1")).then("unroute, WaitingForPods"),
 		"a replica hears the primary":  given(3, unreachable("0"), silent("1")).then("PrimaryUnreachable"),
-		"no replica hears the primary": given(3, unreachable("0"), silent("12")).then("detach 1, detach 2, unroute, FailingOver"),
-		"the fence is closing":         given(3, unreachable("0"), parkedFor(FenceDelay-1)).then("unroute, FailingOver"),
+		"no replica hears the primary": given(3, unreachable("0"), silent("12")).then("detach 1, detach 2, route ahead 1, FailingOver"),
+		"the fence is closing":         given(3, unreachable("0"), parkedFor(FenceDelay-1)).then("route ahead 1, FailingOver"),
 		"the fence has closed":         given(3, unreachable("0"), parkedFor(FenceDelay)).then("promote 1, attach 2, route 1, FailingOver"),
 		"a frozen primary":             given(3, frozen, parkedFor(FenceDelay)).then("kill 0, promote 1, attach 2, route 1, FailingOver"),
 

@@ -160,6 +160,7 @@ func (g Group) takeOver(plan *Plan, chosen Member) {
 		}
 	}
 	if plan.Wait > 0 {
+		plan.Successor = chosen.Name
 		plan.report(FailingOver, "%s takes over once the old primary's fence has closed", chosen.Name)
 		return
 	}

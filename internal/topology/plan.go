@@ -90,6 +90,8 @@ type Plan struct {
 	// is, unless Unroute asks to send them nowhere.
 	Primary string
 	Unroute bool
+	// Successor is the member that a later step will promote. The route goes there first, as it is slow to move.
+	Successor string
 	// Cause says why the primary is changing.
 	Cause string
 	// DataLost means that a group which once had a primary starts empty.
