@@ -105,7 +105,7 @@ func TestClientsLeaveASuccessorThatWasNotPromoted(t *testing.T) {
 	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
 		g := newGroup(t, build, inMemory)
 		pods := g.form(2)
-		g.reroute(pods[1])
+		g.routeTo(pods[1])
 		client := redistest.Dial(t, pods[1].address, g.user)
 		redistest.Must(t, pods[1].post(agentapi.PathDismiss))
 		redistest.Must(t, client.Ping(t.Context()))
