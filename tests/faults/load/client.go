@@ -27,9 +27,6 @@ var clientTLS = sync.OnceValue(func() *tls.Config {
 	return &tls.Config{RootCAs: roots, ServerName: CertificateName, MinVersion: tls.VersionTLS12}
 })
 
-// poolSize is large only because go-redis dials once a second after that many failed dials. A writer uses one connection.
-const poolSize = 4096
-
 // options are an ordinary client's with its own retries off, so that the caller sees every attempt.
 func (t Target) options(timeout time.Duration) *redis.UniversalOptions {
 	password := os.Getenv(EnvPassword)
@@ -37,7 +34,7 @@ func (t Target) options(timeout time.Duration) *redis.UniversalOptions {
 		Addrs: []string{t.Address}, MasterName: t.Group, IsClusterMode: t.Cluster,
 		Password: password, SentinelPassword: password, TLSConfig: clientTLS(),
 		DialTimeout: timeout, ReadTimeout: timeout, WriteTimeout: timeout,
-		MaxRetries: -1, DialerRetries: 1, DialerRetryTimeout: time.Millisecond, PoolSize: poolSize,
+		MaxRetries: -1, DialerRetries: 1, DialerRetryTimeout: time.Millisecond,
 	}
 }
 

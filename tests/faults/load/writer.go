@@ -13,6 +13,9 @@ import (
 // confirmTimeout is how long WAIT blocks. It ends before the read timeout does.
 const confirmTimeout = 400 * time.Millisecond
 
+// poolSize is large only because go-redis dials once a second after that many failed dials. A writer uses one connection.
+const poolSize = 4096
+
 type writer struct {
 	client redis.UniversalClient
 
@@ -22,7 +25,9 @@ type writer struct {
 }
 
 func newWriter(stream Stream) *writer {
-	return &writer{client: stream.Target.client(ClientTimeout), record: Record{Stream: stream, Errors: map[string]int{}}}
+	options := stream.Target.options(ClientTimeout)
+	options.PoolSize = poolSize
+	return &writer{client: redis.NewUniversalClient(options), record: Record{Stream: stream, Errors: map[string]int{}}}
 }
 
 func (w *writer) run(ctx context.Context) {
