@@ -219,7 +219,7 @@ func (s *survey) clearReplacedOwners(plan *Plan) {
 		switch {
 		case n.State == Frozen && len(n.Self.Slots) > 0:
 			plan.do(Kill, n.Name)
-		case n.State == Held && !n.inside:
+		case n.State == Held && (!n.inside || s.couldWinBack(n)):
 			plan.do(SetAside, n.Name)
 		case n.State == Held && len(s.followers[n.id]) == 0:
 			plan.do(Release, n.Name)
@@ -230,4 +230,12 @@ func (s *survey) clearReplacedOwners(plan *Plan) {
 			plan.do(SetAside, n.Name)
 		}
 	}
+}
+
+// couldWinBack reports whether a replaced owner has the epoch of its heir, so that the lower ID would get the slots.
+// A restarted replica of Redis 6.2 loads its primary's epoch as its own, and then does not raise it for a takeover.
+func (s *survey) couldWinBack(replaced *node) bool {
+	return slices.ContainsFunc(s.owners, func(n *node) bool {
+		return n.Self.Epoch == replaced.Self.Epoch && n.owns.Overlaps(replaced.Self.Slots)
+	})
 }

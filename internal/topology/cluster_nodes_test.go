@@ -109,6 +109,12 @@ func namelessPod(who string, offset int64) edit {
 	})
 }
 
+func tookOver(who, from string, epoch int64) edit {
+	return known(who, func(n *Node) {
+		n.IsPrimary, n.Self.PrimaryID, n.Self.Epoch, n.Self.Slots = true, "", epoch, n.View[strings.ToLower(from)].Slots
+	})
+}
+
 func accused(who string) edit { return known(who, func(n *Node) { n.Self.Failing = true }) }
 
 // joined adds empty pods that all others have met.

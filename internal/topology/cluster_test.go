@@ -92,6 +92,12 @@ func TestClusterFailover(t *testing.T) {
 		"an empty primary gives way to data with no identity": {
 			edits: []edit{heldBack("L0", wiped), namelessPod("F0", 100)}, want: "set aside the data of L0", reason: FailingOver,
 		},
+		"a replaced primary is released": {
+			edits: []edit{tookOver("F0", "L0", 4), heldBack("L0", intact)}, want: "release L0", reason: WaitingForPods,
+		},
+		"but not with its heir's epoch": {
+			edits: []edit{tookOver("F0", "L0", 1), heldBack("L0", intact)}, want: "set aside the data of L0", reason: WaitingForPods,
+		},
 		"with no copy left it starts empty": {
 			edits: []edit{heldBack("L0", wiped), silenced("F0", deleted)}, want: "release L0", reason: FailingOver, dataLost: true,
 		},
