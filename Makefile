@@ -28,7 +28,7 @@ faults: ## Run the fault suite on the local cluster (ARGS=short)
 	@hack/faults.sh $(ARGS)
 
 bench: ## Run the benchmarks, on a deployed local cluster (ARGS=PATTERN)
-	@hack/bench.sh $(ARGS)
+	@hack/bench.sh '$(ARGS)'
 
 generate: ## Regenerate code, CRDs and install manifests
 	@hack/generate.sh
