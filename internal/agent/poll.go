@@ -9,10 +9,11 @@ import (
 )
 
 const (
+	// busyPoll applies right after a change, when the next is likely to follow. It then slows to restingPoll, or to
+	// idlePoll for a ready server that gets no writes.
+	busyPoll    = 25 * time.Millisecond
 	restingPoll = 250 * time.Millisecond
-	// busyPoll applies for busySpell after any change, when the next is likely to follow.
-	busyPoll  = 25 * time.Millisecond
-	busySpell = 2 * time.Second
+	idlePoll    = time.Second
 	// answerLimit is how long the server may take before it counts as frozen.
 	answerLimit = time.Second
 )
@@ -30,13 +31,15 @@ func (a *agent) poll(ctx context.Context, w watcher) {
 			close(waiter)
 			waiter = nil
 		}
-		if now := a.board.read().Version; now != version {
-			version, changed = now, time.Now()
+		v := a.board.read()
+		if v.Version != version {
+			version, changed = v.Version, time.Now()
 		}
-		pause := restingPoll
-		if time.Since(changed) < busySpell {
-			pause = busyPoll
+		slowest := restingPoll
+		if v.idle() && !a.isSentinel() {
+			slowest = idlePoll
 		}
+		pause := min(max(busyPoll, time.Since(changed)/8), slowest)
 		select {
 		case <-ctx.Done():
 			return
@@ -44,6 +47,10 @@ func (a *agent) poll(ctx context.Context, w watcher) {
 		case <-time.After(pause):
 		}
 	}
+}
+
+func (v *view) idle() bool {
+	return v.ready && !v.PrimarySilent && (v.IsPrimary || v.info.LinkUp) && time.Since(v.lastProgress) > idlePoll
 }
 
 // lookOnce returns the connection to use next time. It keeps one open so that it has a slot when clients fill the rest.

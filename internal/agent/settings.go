@@ -119,7 +119,7 @@ func (a *agent) adopt(s *settings) {
 }
 
 // settingsPoll is how often the mounted files are read.
-const settingsPoll = 500 * time.Millisecond
+const settingsPoll = time.Second
 
 // followSettings brings changes of the mounted files to the running server.
 func (a *agent) followSettings(ctx context.Context) {

@@ -12,10 +12,13 @@ import (
 func (a *agent) witness(ctx context.Context) {
 	var link primaryLink
 	defer link.close()
-	every(ctx, restingPoll, func() {
+	for pause := restingPoll; sleep(ctx, pause); {
 		v := a.board.read()
+		if pause = restingPoll; v.idle() {
+			pause = idlePoll
+		}
 		if !v.info.LinkUp || a.importing(v.info) || time.Since(v.lastProgress) < restingPoll+busyPoll {
-			return
+			continue
 		}
 		answers := link.ping(ctx, a.settings.Load().peers(), v.info.Follows)
 		a.board.update(func(now *view) {
@@ -23,10 +26,10 @@ func (a *agent) witness(ctx context.Context) {
 				now.PrimarySilent = !answers
 			}
 		})
-	})
+	}
 }
 
-// primaryLink keeps one connection, since an idle primary is pinged several times a second.
+// primaryLink keeps one connection, since an idle primary is pinged every second.
 type primaryLink struct {
 	address redis.Address
 	conn    *redis.Conn
