@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,6 +43,9 @@ func main() {
 		os.Exit(2)
 	}
 
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // The operator is short of memory long before it is short of CPU.
+	}
 	log := zap.New(zap.UseFlagOptions(&opts.Log))
 	ctrl.SetLogger(log)
 	klog.SetLoggerWithOptions(log, klog.ContextualLogger(true))

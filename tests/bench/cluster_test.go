@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -29,6 +30,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 )
@@ -36,6 +38,7 @@ import (
 // These benchmarks use the local cluster, with the operator deployed and nothing else running.
 
 func connect(b *testing.B) client.Client {
+	log.SetLogger(logr.Discard())
 	config := must[*rest.Config](b)(clientcmd.BuildConfigFromFlags("", filepath.Join(os.Getenv("LC_STATE"), "kubeconfig")))
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	types := runtime.NewScheme()
@@ -122,6 +125,7 @@ func measureRest(b *testing.B) {
 	time.Sleep(rest)
 	b.ReportMetric((cpu()-before)/rest.Seconds()*1000, "millicores")
 	b.ReportMetric(memory(b, processes("/operator")[0], "VmRSS"), "MiB/operator")
+	b.ReportMetric(memory(b, processes("/operator")[0], "RssFile"), "MiB/operator-program")
 	b.ReportMetric(float64(bytes.Count(kubectl(b, "logs", "-n", "redis-operator", pod, "--since", rest.String()), []byte("\n"))), "log-lines")
 	var agent, requests float64
 	for _, pid := range processes("/opt/redis-agent/agent") {
