@@ -2,6 +2,7 @@ apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
 metadata:
   name: backup-redis
+  labels: {length: long}
 spec:
   description: A Redis round-trips, and what cannot be backed up or restored says why.
   namespaceTemplate:

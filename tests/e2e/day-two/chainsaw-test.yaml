@@ -29,6 +29,7 @@ apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
 metadata:
   name: day-two-sentinel
+  labels: {length: long}
 spec:
   steps:
     - name: password and client
@@ -42,6 +43,7 @@ apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
 metadata:
   name: day-two-cluster
+  labels: {length: long}
 spec:
   steps:
     - name: password and client

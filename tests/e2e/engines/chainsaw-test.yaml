@@ -2,6 +2,7 @@ apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
 metadata:
   name: engines
+  labels: {length: long}
 spec:
   description: Each supported image replicates and fails over under the restricted Pod Security profile.
   namespaceTemplate:
