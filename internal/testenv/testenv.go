@@ -81,6 +81,7 @@ func New(options ...Option) (*Env, error) {
 		ControlPlaneStartTimeout: patience,
 		ControlPlaneStopTimeout:  patience,
 	}
+	server.ControlPlane.GetAPIServer().Configure().Set("service-cluster-ip-range", "10.0.0.0/16") // The default holds 60 replications.
 	for _, option := range options {
 		option(server)
 	}
