@@ -1,6 +1,7 @@
 package agentapi
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -113,11 +114,8 @@ type Client struct {
 }
 
 // Keep-alive probes end a watch on a lost node within seconds, and cost the process nothing.
-var httpClient = &http.Client{Transport: &http.Transport{
-	DisableKeepAlives: true,
-	DialContext: (&net.Dialer{Timeout: 2 * time.Second, KeepAliveConfig: net.KeepAliveConfig{
-		Enable: true, Idle: 3 * time.Second, Interval: time.Second, Count: 3,
-	}}).DialContext,
+var dialer = net.Dialer{Timeout: 2 * time.Second, KeepAliveConfig: net.KeepAliveConfig{
+	Enable: true, Idle: 3 * time.Second, Interval: time.Second, Count: 3,
 }}
 
 const maxReplyBytes = 1 << 20
@@ -151,7 +149,18 @@ func (c Client) call(ctx context.Context, method, path string, request Request) 
 		return Status{}, err
 	}
 	call.Header.Set("Authorization", "Bearer "+c.Token)
-	response, err := httpClient.Do(call)
+	// Not http.Client, which would hold two goroutines and two buffers for each pod that is watched.
+	conn, err := dialer.DialContext(ctx, "tcp", agent.String())
+	if err != nil {
+		return Status{}, err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
+	call.Close = true
+	if err := call.Write(conn); err != nil {
+		return Status{}, err
+	}
+	response, err := http.ReadResponse(bufio.NewReaderSize(conn, 256), call)
 	if err != nil {
 		return Status{}, err
 	}
