@@ -116,6 +116,7 @@ func (p *pass) run(ctx context.Context, tend func(context.Context, *pass) error)
 		p.keepPodMonitor(ctx)
 	}
 	errs = append(errs, p.admit(ctx))
+	p.awaitServices()
 	p.forgetUnused()
 	return errors.Join(errs...)
 }
