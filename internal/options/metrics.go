@@ -14,7 +14,7 @@ import (
 )
 
 // guardMetrics admits the callers whom RBAC allows the path. controller-runtime's own filter links in the API server's
-// libraries, which cost a third of the operator's memory.
+// libraries, which add 27 MB to the program.
 func guardMetrics(config *rest.Config, httpClient *http.Client) (metricsserver.Filter, error) {
 	kube, err := client.New(config, client.Options{HTTPClient: httpClient})
 	return func(log logr.Logger, next http.Handler) (http.Handler, error) {
