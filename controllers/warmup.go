@@ -29,13 +29,11 @@ func (p *pass) awaitServices() {
 func warmUpLeft(slots []slot, now time.Time) time.Duration {
 	var first time.Time
 	for _, s := range slots {
-		if s.pod == nil {
+		if s.pod == nil || !s.readyFor(0) {
 			continue
 		}
-		for _, c := range s.pod.Status.Conditions {
-			if c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue && (first.IsZero() || c.LastTransitionTime.Time.Before(first)) {
-				first = c.LastTransitionTime.Time
-			}
+		if since := s.condition(corev1.PodReady).LastTransitionTime.Time; first.IsZero() || since.Before(first) {
+			first = since
 		}
 	}
 	if first.IsZero() || first.After(now) { // A node whose clock is ahead must not hold Ready back for that long.
