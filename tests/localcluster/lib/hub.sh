@@ -35,6 +35,7 @@ run_hub() {
   ip link set br0 up
   ip route add "$SERVICES" via "$(node_address 1)"
   for n in $(seq "$nodes"); do ip route add "$(pod_subnet "$n")" via "$(node_address "$n")"; done
+  plug_outside
   echo "$nodes" >"$LC_STATE/nodes"
 
   spawn registry crane registry serve --address ":$LC_REGISTRY_PORT" --disk "$LC_STATE/registry"
@@ -58,5 +59,6 @@ run_hub() {
   spawn volumes provision_volumes
   spawn volumes expand_volumes
   spawn volumes delete_volumes
+  spawn balancers assign_balancers
   while :; do wait || true; sleep 1; done
 }

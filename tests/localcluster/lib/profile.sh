@@ -7,6 +7,7 @@ use_ipv4() {
   IP_FAMILY=ip NODE_PREFIX=10.77.0. NODE_BITS=24
   HUB=${NODE_PREFIX}1 HUB_IN_URL=${NODE_PREFIX}1
   ALL_PODS=10.244.0.0/16 SERVICES=10.96.0.0/16 API_SERVICE=10.96.0.1
+  SERVICE_PREFIX=10.96. BALANCER_PREFIX=10.88. BALANCERS=10.88.0.0/16
   pod_subnet() { echo "10.244.$1.0/24"; }
   prepare_network() { echo "$1" >/proc/sys/net/ipv4/ip_forward; }
 }
@@ -15,6 +16,7 @@ use_ipv6() {
   IP_FAMILY=ip6 NODE_PREFIX=fd77:: NODE_BITS=64
   HUB=${NODE_PREFIX}1 HUB_IN_URL="[${NODE_PREFIX}1]"
   ALL_PODS=fd44::/48 SERVICES=fd96::/112 API_SERVICE=fd96::1
+  SERVICE_PREFIX=fd96:: BALANCER_PREFIX=fd88:: BALANCERS=fd88::/112
   pod_subnet() { echo "fd44:0:0:$1::/64"; }
   prepare_network() {
     echo "$1" >/proc/sys/net/ipv6/conf/all/forwarding

@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# The `standard` storage class.
+# The provisioner of the `standard` storage class, and of any other that names it.
 
 # A directory per claim, on the node that the scheduler chose.
 provision_volumes() {
   local claim uid node
   while sleep 1; do
     kubectl get pvc -A --watch -o json | jq -c --unbuffered '
-      select(.status.phase == "Pending" and .spec.storageClassName == "standard" and
+      select(.status.phase == "Pending" and .metadata.annotations["volume.kubernetes.io/storage-provisioner"] == "localcluster.test/dir" and
         .metadata.annotations["volume.kubernetes.io/selected-node"] and (.spec.volumeName | not))' |
       while read -r claim; do
         read -r uid node < <(jq -r '.metadata | .uid + " " + .annotations["volume.kubernetes.io/selected-node"]' <<<"$claim")
@@ -15,7 +15,7 @@ provision_volumes() {
         jq --arg node "$node" --arg path "$LC_STATE/volumes/pvc-$uid" '{
           apiVersion: "v1", kind: "PersistentVolume",
           metadata: {name: ("pvc-" + .metadata.uid), annotations: {"pv.kubernetes.io/provisioned-by": "localcluster.test/dir"}},
-          spec: {capacity: .spec.resources.requests, accessModes: .spec.accessModes, storageClassName: "standard",
+          spec: {capacity: .spec.resources.requests, accessModes: .spec.accessModes, storageClassName: .spec.storageClassName,
             claimRef: (.metadata | {namespace, name, uid}), local: {path: $path}, persistentVolumeReclaimPolicy: "Delete",
             nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [
               {key: "kubernetes.io/hostname", operator: "In", values: [$node]}]}]}}}}' <<<"$claim" | kubectl create -f - || true
