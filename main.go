@@ -106,6 +106,7 @@ func run(ctx context.Context, opts options.Options) error {
 	err = controllers.Setup(mgr, controllers.Options{
 		AgentImage:              opts.AgentImage,
 		DNSDomain:               opts.DNSDomain,
+		Namespace:               opts.Namespace,
 		ClaimTemplateName:       opts.ClaimTemplateName,
 		MaxConcurrentReconciles: opts.MaxConcurrentReconciles,
 		MayReadNodes:            mayReadNodes,

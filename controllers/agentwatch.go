@@ -34,7 +34,7 @@ func agentsOf(snapshot inventory.Snapshot) (agents []watchedAgent) {
 		}
 		for _, pod := range w.Pods {
 			if pod.IP() != "" && !pod.IsAgentless() {
-				agents = append(agents, watchedAgent{client: pod.Endpoint().Agent(w.Current.Credentials.Agent), replication: replication})
+				agents = append(agents, watchedAgent{client: w.Current.Client(pod.Endpoint().Address()), replication: replication})
 			}
 		}
 	}

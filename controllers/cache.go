@@ -1,6 +1,8 @@
 package controllers
 
 import (
+	networkingv1 "k8s.io/api/networking/v1"
+
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -26,7 +28,7 @@ func CacheOptions(namespaces []string) cache.Options {
 		DefaultTransform: slim,
 		ByObject: map[client.Object]cache.ByObject{
 			&corev1.Pod{}: ours, &corev1.Service{}: ours, &corev1.PersistentVolumeClaim{}: ours, &appsv1.StatefulSet{}: ours,
-			&batchv1.Job{}: ours,
+			&batchv1.Job{}: ours, &networkingv1.NetworkPolicy{}: ours,
 		},
 	}
 	if len(namespaces) > 0 {
@@ -60,6 +62,7 @@ func slimPodSpec(spec corev1.PodSpec) corev1.PodSpec {
 	kept := k8sutils.MemoryLimitSpec(&spec)
 	server := kept.Containers[0]
 	kept.NodeName, kept.Containers = spec.NodeName, make([]corev1.Container, len(spec.Containers))
+	kept.Volumes = k8sutils.TellingVolumes(&spec)
 	copy(kept.Containers, k8sutils.AccessContainers(spec))
 	for i, container := range spec.Containers {
 		kept.Containers[i].Name, kept.Containers[i].Image = container.Name, container.Image
@@ -108,6 +111,10 @@ func referencesOf(object client.Object) []string {
 		if set.TLS != nil {
 			add(inventory.KindSecret, set.TLS.Secret.SecretName)
 		}
+		if set.Issuer != "" {
+			add(inventory.KindSecret, v1beta2.GeneratedCASecretName(set.Issuer))
+		}
+		add(inventory.KindSecret, set.ConnectionSecretName())
 		if set.ACL.FromSecret() {
 			add(inventory.KindSecret, set.ACL.Secret.SecretName)
 		}

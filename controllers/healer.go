@@ -80,6 +80,12 @@ func (h *healer) act(ctx context.Context, action topology.Action, call func() er
 	switch {
 	case action.Verb == topology.Restart:
 		return h.restart(ctx, s, action.OnlyIfEmpty)
+	case action.Verb == topology.ReplaceVolume:
+		report, err := h.provisioner.ReplaceVolume(ctx, h.pods[s.Name])
+		if h.outcome.report.Merge(report); err != nil {
+			return heal.Abort(err)
+		}
+		return nil
 	case action.Verb == topology.HandOver && s.Member.Agentless:
 		return h.adopter.HandOver(ctx, action, h.servers, h.pods)
 	}

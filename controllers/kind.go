@@ -30,6 +30,8 @@ type kind[T v1beta2.Instance] interface {
 	countPods(draft T, snapshot inventory.Snapshot)
 	// heal observes the servers, takes one step, and fills in what the status says of their roles.
 	heal(ctx context.Context, draft T, in healInput) (healOutcome, error)
+	// forgetPrimary takes the primary out of the status of an instance that hibernates.
+	forgetPrimary(draft T)
 	// summarize fills in the fields that repeat the conditions. problem is nil if the instance is Ready.
 	summarize(draft T, problem *status.Problem)
 
@@ -68,6 +70,8 @@ func (defaultKind[T]) isServing(_ T, snapshot inventory.Snapshot) bool {
 }
 
 func (defaultKind[T]) countPods(T, inventory.Snapshot) {}
+
+func (defaultKind[T]) forgetPrimary(T) {}
 
 func (defaultKind[T]) summarize(T, *status.Problem) {}
 

@@ -1,6 +1,8 @@
 package controllers
 
 import (
+	"github.com/redis-operator/redis-operator/internal/hibernation"
+
 	"cmp"
 	"slices"
 	"time"
@@ -32,7 +34,7 @@ type shardPods struct {
 // reconcile.
 func (r *reconciler[T]) publishMetrics(s scope, result outcome) {
 	stored := s.resource.Stored().(T)
-	state := metrics.State{Paused: stored.Paused()}
+	state := metrics.State{Paused: stored.Paused() || isHibernated(result.snapshot)}
 	if !state.Paused {
 		conditions := status.ConditionsOf(stored)
 		state.Ready = conditions.IsTrue(v1beta2.ConditionReady)
@@ -95,4 +97,13 @@ func measureReplicas(state *metrics.State, shard shardPods, pods []inventory.Pod
 	if primary := pods[at]; len(podByHost) > 0 && primary.IP() != "" && primary.Workload.Current != nil {
 		state.Primaries = append(state.Primaries, metrics.Primary{Address: primary.Endpoint().Address(), Login: primary.Workload.Login(), Replicas: podByHost})
 	}
+}
+
+// isHibernated reports whether the instance has no pods on purpose, which no alert should fire for.
+func isHibernated(snapshot inventory.Snapshot) bool {
+	if snapshot.Main == nil {
+		return false
+	}
+	isStopped, _, _ := hibernation.Check(snapshot)
+	return isStopped
 }

@@ -1,6 +1,11 @@
 package controllers
 
 import (
+	"reflect"
+
+	"github.com/redis-operator/redis-operator/internal/hibernation"
+	"github.com/redis-operator/redis-operator/internal/tlsstage"
+
 	"context"
 	"errors"
 	"time"
@@ -68,7 +73,7 @@ type outcome struct {
 }
 
 func (o outcome) requeueAfter() time.Duration {
-	if o.report.Problem() != nil {
+	if problem := o.report.Problem(); problem != nil && !problem.IsIntended {
 		o.report.RequeueIn(status.WhileNotReady)
 	}
 	return o.report.RequeueAfter
@@ -106,14 +111,14 @@ func (r *reconciler[T]) reconcile(ctx context.Context, s scope) (outcome, error)
 	return result, errors.Join(resolveErr, healErr, applyErr, podsErr)
 }
 
-// load reads the instance's objects. It first stores the two facts that decide how those are built: that the instance was
-// adopted, and that it is being restored.
+// load reads the instance's objects. It first stores the facts that decide how those are built: that the instance was
+// adopted, at which stage of TLS it runs, that it hibernates, and that it is being restored.
 func (r *reconciler[T]) load(ctx context.Context, s scope) (snapshot inventory.Snapshot, report status.Report, err error) {
 	if report, err = s.adopter.Detect(ctx, s.resource); err != nil {
 		return snapshot, report, err
 	}
 	draft := s.resource.Draft().(T)
-	if snapshot, err = s.reader.Snapshot(ctx, draft); err != nil {
+	if snapshot, err = readSnapshot(ctx, s); err != nil {
 		return snapshot, report, err
 	}
 	if snapshot, err = r.kind.loadRelated(ctx, s.reader, draft, snapshot); err != nil {
@@ -128,6 +133,29 @@ func (r *reconciler[T]) load(ctx context.Context, s scope) (snapshot inventory.S
 		err = s.resource.SaveStatus(ctx)
 	}
 	return snapshot, report, err
+}
+
+// readSnapshot reads the instance's own workloads, and reads them again if what it has found changes their description.
+func readSnapshot(ctx context.Context, s scope) (inventory.Snapshot, error) {
+	draft := s.resource.Draft()
+	snapshot, err := s.reader.Snapshot(ctx, draft)
+	if err != nil {
+		return snapshot, err
+	}
+	common, sizes := draft.Common(), hibernation.Track(snapshot)
+	isCurrent := reflect.DeepEqual(sizes, common.Hibernation)
+	common.Hibernation = sizes
+	if common.TLS == nil {
+		common.TLS = tlsstage.Initial(snapshot)
+		isCurrent = isCurrent && common.TLS.Stage == snapshot.Main.TLSStage
+	}
+	if isCurrent {
+		return snapshot, nil
+	}
+	if err := s.resource.SaveStatus(ctx); err != nil {
+		return snapshot, err
+	}
+	return s.reader.Snapshot(ctx, draft)
 }
 
 // resolve returns what the spec asks for, or nil and a report of why it cannot be applied.
@@ -145,12 +173,16 @@ func resolve(ctx context.Context, s scope, snapshot inventory.Snapshot) (desired
 	return wanted, report, err
 }
 
-// heal has the kind take one step with its servers, unless a restore must finish first.
+// heal has the kind take one step with its servers, unless they hibernate or a restore must finish first.
 func (r *reconciler[T]) heal(ctx context.Context, in healInput) (healOutcome, error) {
 	draft, main := in.resource.Draft().(T), in.snapshot.Main
 	r.kind.countPods(draft, in.snapshot)
 
-	var report status.Report
+	isStopped, progress, report := hibernation.Check(in.snapshot)
+	if isStopped {
+		r.kind.forgetPrimary(draft)
+		return healOutcome{report: report, progress: progress}, nil
+	}
 	if in.wanted.TemplateIsCurrent(main) {
 		for _, pod := range restore.StalePods(main) {
 			restarted, err := in.provisioner.RestartPod(ctx, pod, "the new spec")
@@ -168,40 +200,6 @@ func (r *reconciler[T]) heal(ctx context.Context, in healInput) (healOutcome, er
 	report.Merge(healed.report)
 	healed.report = report
 	return healed, err
-}
-
-// apply writes the instance's Kubernetes objects. Its parts do not depend on each other, so one that fails stops no other.
-func apply(ctx context.Context, s scope, snapshot inventory.Snapshot, wanted desired.State, progress desired.ProgressByWorkload) (status.Report, error) {
-	finalizerErr := syncFinalizer(ctx, s)
-	report, secretsErr := s.provisioner.RestoreAgentSecrets(ctx, snapshot)
-	var specErr error
-	if wanted != nil {
-		var applied status.Report
-		applied, specErr = applySpec(ctx, s, snapshot, wanted, progress)
-		report.Merge(applied)
-	}
-	credentials, credentialsErr := s.adopter.EnsureCredentials(ctx, snapshot)
-	report.Merge(credentials, s.provisioner.DeleteSpentImageChecks(ctx, snapshot))
-	return report, errors.Join(finalizerErr, secretsErr, specErr, credentialsErr, s.adopter.Record(ctx, s.resource, snapshot))
-}
-
-func applySpec(ctx context.Context, s scope, snapshot inventory.Snapshot, wanted desired.State, progress desired.ProgressByWorkload) (status.Report, error) {
-	objects, report, err := wanted.Objects(ctx, s.reader, snapshot, progress)
-	if err != nil {
-		return report, err
-	}
-	synced, err := s.provisioner.Sync(ctx, snapshot, objects, adoption.Limits(snapshot))
-
-	common := s.resource.Draft().Common()
-	fingerprint, monitored := s.provisioner.SyncPodMonitor(ctx, snapshot.Main, common.PodMonitor)
-	common.PodMonitor = fingerprint
-	report.Merge(synced, monitored)
-	for _, w := range snapshot.Workloads {
-		if !adoption.AwaitsChange(w) {
-			report.NotReady(wanted.PendingRollout(w))
-		}
-	}
-	return report, err
 }
 
 // checkPods reports what Kubernetes alone shows about the pods and their claims.

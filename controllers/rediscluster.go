@@ -72,6 +72,8 @@ func (clusterKind) summarize(draft *v1beta2.RedisCluster, problem *status.Proble
 	switch own := &draft.Status; {
 	case problem == nil:
 		own.State, own.Reason = v1beta2.ClusterReady, "RedisCluster is ready"
+	case problem.IsIntended:
+		own.State, own.Reason = v1beta2.ClusterInitializing, "RedisCluster is hibernated"
 	case problem.NeedsPerson || slices.Contains(failures, problem.Reason):
 		own.State, own.Reason = v1beta2.ClusterFailed, "RedisCluster has unhealthy nodes"
 	case own.ReadyLeaderReplicas < draft.Spec.Leaders():

@@ -76,6 +76,8 @@ func (replicationKind) countPods(draft *v1beta2.RedisReplication, snapshot inven
 	draft.Status.ScaleStatus = snapshot.Main.ScaleStatus()
 }
 
+func (replicationKind) forgetPrimary(draft *v1beta2.RedisReplication) { draft.Status.MasterNode = "" }
+
 func (replicationKind) heal(ctx context.Context, draft *v1beta2.RedisReplication, in healInput) (healOutcome, error) {
 	own := &draft.Status
 	own.ConnectionInfo = connectionInfo(in.snapshot)

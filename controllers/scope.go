@@ -1,6 +1,8 @@
 package controllers
 
 import (
+	"github.com/redis-operator/redis-operator/internal/appusers"
+
 	"sync"
 	"time"
 
@@ -32,6 +34,7 @@ type scope struct {
 	provisioner provision.Provisioner
 	adopter     adoption.Adopter
 	agents      *agentWatcher
+	users       *appusers.Registry
 	cache       *instanceCache
 }
 
@@ -54,6 +57,7 @@ func (o *operator) newScope(key instanceKey, cached v1beta2.Instance, cache *ins
 		provisioner: provisioner,
 		adopter:     adoption.Adopter{Client: o.client, Reader: reader, Provisioner: provisioner, Cache: cache.adoption},
 		agents:      o.agents,
+		users:       o.users,
 		cache:       cache,
 	}
 }
@@ -76,6 +80,7 @@ type instanceCache struct {
 	podCreation map[string]health.PodCreation
 	route       health.RouteCheck
 	failures    status.FailureStreak
+	users       userBatch
 	// lastLoggedFailure keeps an action that fails again and again out of the log.
 	lastLoggedFailure string
 	// lagReported is when an import's lag was last written to the status.

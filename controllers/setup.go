@@ -3,6 +3,11 @@
 package controllers
 
 import (
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/redis-operator/redis-operator/controllers/users"
+	"github.com/redis-operator/redis-operator/internal/appusers"
+
 	"context"
 	"errors"
 
@@ -22,8 +27,10 @@ import (
 
 // Options configure all reconcilers.
 type Options struct {
-	AgentImage              string
-	DNSDomain               string
+	AgentImage string
+	DNSDomain  string
+	// Namespace is where the operator's pods run.
+	Namespace               string
 	ClaimTemplateName       string
 	MaxConcurrentReconciles int
 	Capabilities            Capabilities
@@ -41,6 +48,7 @@ type operator struct {
 	events   events.EventRecorder
 	platform k8sutils.Platform
 	agents   *agentWatcher
+	users    *appusers.Registry
 	// discovery is never cached.
 	discovery *discovery.DiscoveryClient
 
@@ -59,9 +67,11 @@ func Setup(mgr ctrl.Manager, options Options) error {
 		uncached:  mgr.GetAPIReader(),
 		events:    mgr.GetEventRecorder(k8sutils.FieldManager),
 		agents:    newAgentWatcher(),
+		users:     appusers.NewRegistry(),
 		platform: k8sutils.Platform{
 			AgentImage: options.AgentImage, DNSDomain: options.DNSDomain, ClaimTemplateName: options.ClaimTemplateName,
-			AssignsIDs: options.Capabilities.AssignsIDs, DropsAffinityLabelKeys: options.Capabilities.DropsAffinityLabelKeys,
+			OperatorNamespace: options.Namespace,
+			AssignsIDs:        options.Capabilities.AssignsIDs, DropsAffinityLabelKeys: options.Capabilities.DropsAffinityLabelKeys,
 		},
 		mayReadNodes: options.MayReadNodes, reachesServices: options.ReachesServices,
 	}
@@ -70,7 +80,7 @@ func Setup(mgr ctrl.Manager, options Options) error {
 	for _, object := range []client.Object{&corev1.Pod{}, &corev1.PersistentVolumeClaim{}} {
 		errs = append(errs, indexer.IndexField(ctx, object, inventory.IndexApp, appOf))
 	}
-	for _, object := range []client.Object{&appsv1.StatefulSet{}, &corev1.Service{}, &policyv1.PodDisruptionBudget{}, inventory.MetadataOf(inventory.KindSecret)} {
+	for _, object := range []client.Object{&appsv1.StatefulSet{}, &corev1.Service{}, &policyv1.PodDisruptionBudget{}, &networkingv1.NetworkPolicy{}, inventory.MetadataOf(inventory.KindSecret)} {
 		errs = append(errs, indexer.IndexField(ctx, object, inventory.IndexOwner, ownerOf))
 	}
 	workers := options.MaxConcurrentReconciles
@@ -80,6 +90,7 @@ func Setup(mgr ctrl.Manager, options Options) error {
 		setupKind[*v1beta2.RedisSentinel](ctx, mgr, o, sentinelKind{}, workers),
 		setupKind[*v1beta2.RedisCluster](ctx, mgr, o, clusterKind{}, workers),
 		claimKeeper{o.client}.setup(mgr),
+		users.Setup(ctx, mgr, o.users, func(kind string, key client.ObjectKey) { o.agents.enqueue(instanceKey{kind, key}) }),
 		backup.Setup(mgr, backup.Options{Platform: o.platform, MaxConcurrentReconciles: workers}),
 	)
 	return errors.Join(errs...)

@@ -32,13 +32,13 @@ func targetsOf(ctx context.Context, in healInput, w *inventory.Workload) ([]obse
 	if w.Current != nil {
 		set.Login = w.Login()
 	}
-	if access := w.TLSAccess; access.Problem != nil && access.Config == nil {
+	if access := w.TLSAccess; access.IsLockedOut && access.Problem != nil {
 		set.LoginError = access.Problem
 	}
 
 	targets := make([]observe.Target, len(w.Pods))
 	for i, pod := range w.Pods {
-		mayRestart := in.wanted.TemplateIsCurrent(w) && !w.HeldBack(pod.Ordinal)
+		mayRestart := in.wanted.TemplateIsCurrent(w) && !pod.IsHeldBack()
 		targets[i] = observe.Target{
 			Endpoint: pod.Endpoint(), Set: set, Member: memberOf(pod, mayRestart),
 			Ordinal: int(pod.Ordinal), IsReady: pod.IsReady(), MayRestart: mayRestart,
@@ -65,10 +65,11 @@ func memberOf(pod inventory.Pod, mayRestart bool) topology.Member {
 		Name:        pod.Name,
 		State:       topology.Gone,
 		Detail:      "it has not started yet",
-		Durable:     w.KeepsData() && claimStays,
+		Durable:     w.KeepsData() && claimStays && !pod.LacksVolume(),
 		MayHoldData: hasUsedVolume || restore.Fills(pod),
 		ScalingIn:   pod.Ordinal >= w.Replicas,
 	}
+	m.VolumeOutdated = mayRestart && !m.ScalingIn && len(pod.OutdatedClaims()) > 0
 	if !pod.Exists() {
 		m.Detail = fmt.Sprintf("it has not been created; if that lasts, the events of StatefulSet %s say why", w.Name)
 		return m

@@ -1,6 +1,8 @@
 package controllers
 
 import (
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"context"
 	"time"
 
@@ -34,6 +36,8 @@ func (r *reconciler[T]) setup(mgr ctrl.Manager, workers int) error {
 		For(r.kind.newResource(), edited).
 		Owns(&appsv1.StatefulSet{}).
 		Owns(&corev1.Service{}).
+		Owns(&networkingv1.NetworkPolicy{}).
+		Watches(&v1beta2.RedisUser{}, enqueue(r.byUser), specChanged).
 		Watches(&corev1.Pod{}, enqueue(byInstanceAnnotation)).
 		Watches(&corev1.PersistentVolumeClaim{}, enqueue(byInstanceAnnotation)).
 		Watches(&policyv1.PodDisruptionBudget{}, enqueue(r.byBudget), specChanged).
@@ -61,6 +65,13 @@ func (r *reconciler[T]) setup(mgr ctrl.Manager, workers int) error {
 // byInstanceAnnotation may name a resource of another kind, which costs one look into the cache.
 func byInstanceAnnotation(_ context.Context, object client.Object) []reconcile.Request {
 	return requestFor(object.GetNamespace(), object.GetAnnotations()[v1beta2.AnnotationInstance])
+}
+
+func (r *reconciler[T]) byUser(_ context.Context, object client.Object) []reconcile.Request {
+	if instance := object.(*v1beta2.RedisUser).Spec.Instance; instance.Kind == k8sutils.KindOf(r.kind.newResource()) {
+		return requestFor(object.GetNamespace(), instance.Name)
+	}
+	return nil
 }
 
 // byBudget wakes the whole namespace for someone else's budget, which may select any instance's pods.

@@ -1,6 +1,8 @@
 package k8sutils
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"context"
 	"encoding/json"
 	"fmt"
@@ -50,9 +52,18 @@ func Apply(ctx context.Context, writer client.Writer, desired, live client.Objec
 	return true, nil
 }
 
-// fingerprint hashes an object. The hash of a Secret does not help to guess its password, because it also covers the
-// random internal credentials.
-func fingerprint(object client.Object) string { return agentapi.Hash(mustJSON(object)) }
+// fingerprint hashes an object. The hash of an agent's Secret does not help to guess its password, because it also covers
+// the random internal credentials. A connection Secret has none, so only its keys count.
+func fingerprint(object client.Object) string {
+	if secret, isSecret := object.(*corev1.Secret); isSecret && secret.Type == SecretTypeConnection {
+		keysOnly := secret.DeepCopy()
+		for key := range keysOnly.Data {
+			keysOnly.Data[key] = nil
+		}
+		object = keysOnly
+	}
+	return agentapi.Hash(mustJSON(object))
+}
 
 // WasApplied reports whether this operator wrote the object.
 func WasApplied(object client.Object) bool { return object.GetAnnotations()[annotationApplied] != "" }

@@ -45,7 +45,10 @@ func nameWithSuffix(base, suffix string) string {
 // SaveJob returns the Job that takes a backup of the source's sets.
 func SaveJob(backup *v1beta2.RedisBackup, source []PodSet) *batchv1.Job {
 	first := source[0]
-	request := backupapi.Request{Source: backupapi.Source{Port: int(first.Port), Cluster: first.IsCluster(), TLS: agentPod(first).TLS}}
+	request := backupapi.Request{Source: backupapi.Source{Port: int(first.Port), Cluster: first.IsCluster()}}
+	if first.TLSStage.PeersUseTLS() {
+		request.Source.TLS = agentPod(first).TLS
+	}
 	request.Source.Dataset = first.Owner.Common().Dataset
 	for _, set := range source {
 		if !set.IsSentinel() && set.Replicas > 0 {

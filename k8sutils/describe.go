@@ -26,6 +26,10 @@ func Describe(instance v1beta2.Instance, platform Platform) []PodSet {
 		sets[i].OwnerKind = KindOf(instance)
 		sets[i].HeadlessService = cmp.Or(sets[i].HeadlessService, v1beta2.HeadlessServiceName(sets[i].Name))
 		sets[i].Role = cmp.Or(sets[i].Role, string(sets[i].Mode))
+		followTLSStage(&sets[i])
+		if hibernation := instance.Common().Hibernation; hibernation != nil {
+			sets[i].Replicas = max(sets[i].Replicas, hibernation.Sizes[sets[i].Name])
+		}
 	}
 	return sets
 }
@@ -45,7 +49,7 @@ func describeReplication(r *v1beta2.RedisReplication) []PodSet {
 		CommonSpec: spec.CommonSpec, DataSpec: spec.DataSpec, Placement: spec.Placement, Probes: spec.Probes,
 		Name: r.StatefulSetName(), Mode: agentapi.Replication, Port: v1beta2.RedisPort, Replicas: spec.ClusterSize,
 		Storage: spec.Storage, Durable: spec.Storage.Persistent(), Extra: spec.Storage.Extra(),
-		PDBName: r.PDBName(), PDB: spec.PDB, ReplicaOf: spec.ReplicaOf, Failover: spec.Failover,
+		PDBName: r.PDBName(), PDB: spec.PDB, ReplicaOf: spec.ReplicaOf, Failover: spec.Failover, ExternalAccess: spec.ExternalAccess,
 	}
 	embedded := spec.Sentinel
 	if !embedded.IsEnabled() {
@@ -55,12 +59,13 @@ func describeReplication(r *v1beta2.RedisReplication) []PodSet {
 		CommonSpec: v1beta2.CommonSpec{
 			KubernetesConfig:   embedded.KubernetesConfig,
 			TLS:                spec.TLS,
+			NetworkPolicy:      spec.NetworkPolicy,
 			PodSecurityContext: embedded.PodSecurityContext,
 			PriorityClassName:  embedded.PriorityClassName,
 			ServiceAccountName: embedded.ServiceAccountName,
 		},
-		Placement: embedded.Placement,
-		Name:      r.SentinelStatefulSetName(), HeadlessService: r.SentinelServiceName(), PDBName: r.SentinelStatefulSetName(),
+		Placement: embedded.Placement, ExternalAccess: spec.ExternalAccess,
+		Name: r.SentinelStatefulSetName(), HeadlessService: r.SentinelServiceName(), PDBName: r.SentinelStatefulSetName(),
 		Mode: agentapi.Sentinel, Port: v1beta2.SentinelPort, Replicas: embedded.Size, Embedded: true,
 		Monitor: &Monitor{SentinelConfig: embedded.SentinelConfig, Group: v1beta2.EmbeddedGroupName, Replication: r.Name},
 	}}
@@ -71,7 +76,7 @@ func describeSentinel(r *v1beta2.RedisSentinel) PodSet {
 	set := PodSet{
 		CommonSpec: spec.CommonSpec, Placement: spec.Placement, Probes: spec.Probes,
 		Name: r.StatefulSetName(), Mode: agentapi.Sentinel, Port: v1beta2.SentinelPort, Replicas: spec.ClusterSize,
-		Extra: spec.VolumeMount, PDBName: r.StatefulSetName(), PDB: spec.PDB,
+		Extra: spec.VolumeMount, PDBName: r.StatefulSetName(), PDB: spec.PDB, ExternalAccess: spec.ExternalAccess,
 	}
 	if config := spec.RedisSentinelConfig; config != nil {
 		set.Monitor = &Monitor{SentinelConfig: config.SentinelConfig, Group: config.MasterGroupName, Replication: config.RedisReplicationName}
@@ -99,8 +104,8 @@ func describeCluster(r *v1beta2.RedisCluster) []PodSet {
 		set := PodSet{
 			CommonSpec: spec.CommonSpec, DataSpec: spec.DataSpec, Placement: own.Placement, Probes: own.Probes,
 			Name: name, Role: role, PDBName: name, PDB: own.PDB, Mode: agentapi.Cluster, Port: spec.Port, Replicas: replicas,
-			Failover: spec.Failover,
-			Storage:  spec.Storage.Base(), Durable: spec.Persistent(), Extra: spec.Storage.Base().Extra(),
+			Failover: spec.Failover, ExternalAccess: spec.ExternalAccess,
+			Storage: spec.Storage.Base(), Durable: spec.Persistent(), Extra: spec.Storage.Base().Extra(),
 			RoleConfig: own.RedisConfig, HostNetwork: spec.HostNetwork,
 		}
 		set.KubernetesConfig.Resources = spec.ResourcesOf(own)

@@ -1,7 +1,6 @@
 package k8sutils
 
 import (
-	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,7 +32,8 @@ func (s PodSet) ExposureNeedsAuth() bool {
 	service := s.KubernetesConfig.Service
 	onHost := s.HostPort != 0 || s.HostNetwork
 	onNodePorts := s.IsCluster() && service.AdditionalType() == corev1.ServiceTypeNodePort
-	asked := onHost || onNodePorts || service.External()
+	hasServices := service.External() || s.ExternalAccess != nil
+	asked := onHost || onNodePorts || hasServices
 	return asked && !v1beta2.AllowsUnauthenticatedAccess(s.Owner)
 }
 
@@ -62,16 +62,8 @@ func OnHost(spec corev1.PodSpec) bool {
 
 // HasPasswordVariable reports whether a pod's agent takes its password from spec.env.
 func HasPasswordVariable(spec corev1.PodSpec) bool {
-	if len(spec.Containers) == 0 {
-		return false
-	}
-	return slices.ContainsFunc(spec.Containers[0].Env, func(variable corev1.EnvVar) bool {
-		if variable.Name != agentapi.EnvPod {
-			return false
-		}
-		var pod agentapi.Pod
-		return json.Unmarshal([]byte(variable.Value), &pod) == nil && pod.PasswordFromEnv
-	})
+	declared, _ := AgentPodOf(&spec)
+	return declared.PasswordFromEnv
 }
 
 // AccessContainers trims a pod's containers, for the cache, to what OnHost and HasPasswordVariable read. For most pods

@@ -1,6 +1,8 @@
 package k8sutils
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"slices"
 	"strings"
 
@@ -28,6 +30,9 @@ type Fix struct {
 	// annotations are those that only a new pod is admitted by. The resource's own win over them.
 	annotations map[string]string
 }
+
+// fixAccess is the fix that brings an agent of agentapi.AccessProtocol.
+const fixAccess = "access"
 
 var fixes = []Fix{
 	{Name: "logins", Summary: "internal credentials rotate, and an empty ACL file or REDIS_PASSWORD is refused"},
@@ -73,6 +78,7 @@ var fixes = []Fix{
 		Name: fixLargeACL, Summary: "room for an ACL above 800 KiB",
 		appliesTo: func(s PodSet) bool { return !s.IsSentinel() },
 	},
+	{Name: fixAccess, Summary: "RedisUsers, externalAccess, and TLS for the calls to the agent and for a Cluster's bus"},
 	{
 		Name: "set-aside", Summary: "a copy is set aside before it is overwritten",
 		appliesTo: func(s PodSet) bool { return !s.IsSentinel() },
@@ -104,4 +110,9 @@ func (s PodSet) MissingFixes(pod *corev1.Pod) []Fix {
 
 func lacksFix(s PodSet, pod *corev1.Pod, name string) bool {
 	return slices.ContainsFunc(s.MissingFixes(pod), func(fix Fix) bool { return fix.Name == name })
+}
+
+// HasPlaintextAgent reports whether a pod or a template has an agent that takes calls only without TLS.
+func HasPlaintextAgent(pod *metav1.ObjectMeta) bool {
+	return HasAgent(pod) && !slices.Contains(strings.Split(pod.Annotations[annotationFixes], ","), fixAccess)
 }

@@ -1,7 +1,6 @@
 package k8sutils
 
 import (
-	"encoding/json"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,9 +15,9 @@ const fixWriteCheck = "write-check"
 // MemoryLimitOf returns the limit that a pod's agent was told of, and the one that its server really has. They differ
 // when a LimitRange, an admission webhook or an in-place resize has set the limit.
 func MemoryLimitOf(pod *corev1.Pod) (limit agentapi.MemoryLimit) {
-	server, agentEnv := serverContainerOf(&pod.Spec)
-	var declared agentapi.Pod
-	if json.Unmarshal([]byte(agentEnv.Value), &declared) != nil {
+	server, _ := serverContainerOf(&pod.Spec)
+	declared, hasAgent := AgentPodOf(&pod.Spec)
+	if !hasAgent {
 		return limit
 	}
 	// During a resize the status has the old limit. The lower one is safe in both directions.

@@ -88,7 +88,7 @@ func shardPDBs(s PodSet, cluster *v1beta2.RedisCluster, existing []policyv1.PodD
 	}
 
 	var pdbs []*policyv1.PodDisruptionBudget
-	plannedMembers := 1 + cluster.Spec.Followers()/cluster.Spec.Leaders()
+	plannedMembers := 1 + cluster.Spec.Followers()/max(1, cluster.Spec.Leaders())
 	for _, shard := range cluster.Status.Shards {
 		members := max(plannedMembers, int32(len(shard.Members)))
 		if members == 1 && s.Durable {

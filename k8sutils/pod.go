@@ -1,6 +1,7 @@
 package k8sutils
 
 import (
+	"encoding/json"
 	"path"
 	"slices"
 
@@ -79,12 +80,37 @@ func agentPod(s PodSet) agentapi.Pod {
 		pod.NodeDir = v1beta2.MountNodeConf
 	}
 	if s.TLS != nil {
-		pod.TLS = ptr.To(tlsFiles(s))
+		pod.TLS, pod.AllowsPlaintext = ptr.To(tlsFiles(s)), s.TLSStage.TakesBoth()
 	}
 	if s.ACL.FromPVC() {
 		pod.ACLFile = path.Join(v1beta2.MountACLPVC, aclFileName)
 	}
 	return pod
+}
+
+// AgentPodOf returns what the agent of a pod or a template is told about it, or false if there is no agent.
+func AgentPodOf(spec *corev1.PodSpec) (pod agentapi.Pod, hasAgent bool) {
+	_, variable := serverContainerOf(spec)
+	err := json.Unmarshal([]byte(variable.Value), &pod)
+	return pod, err == nil
+}
+
+// TellingVolumes trims a pod's volumes, for the cache, to what TLSStageOf and HasDataVolume need of a pod with no agent.
+func TellingVolumes(spec *corev1.PodSpec) []corev1.Volume {
+	if _, variable := serverContainerOf(spec); variable.Value != "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(spec.Volumes), func(volume corev1.Volume) bool {
+		return !isTLSVolume(volume) && volume.PersistentVolumeClaim == nil
+	})
+}
+
+// HasDataVolume reports whether one of the set's pods was made with a claim from the data template.
+func (s PodSet) HasDataVolume(spec *corev1.PodSpec) bool {
+	declared, _ := AgentPodOf(spec)
+	return declared.Durable || slices.ContainsFunc(spec.Volumes, func(volume corev1.Volume) bool {
+		return volume.Name == s.DataClaimTemplate() && volume.PersistentVolumeClaim != nil
+	})
 }
 
 // HasAgent reports whether this operator made the pod or template.

@@ -24,6 +24,8 @@ const (
 type Platform struct {
 	AgentImage string
 	DNSDomain  string
+	// OperatorNamespace is where the operator's pods run.
+	OperatorNamespace string
 	// ClaimTemplateName names the data volume claim template of new StatefulSets, if it is set.
 	ClaimTemplateName string
 	// AssignsIDs means admission gives pods their user and group, as on OpenShift.
@@ -60,6 +62,12 @@ type PodSet struct {
 	Durable bool
 	Extra   v1beta2.ExtraVolumes
 
+	// TLSStage is the one that the pods are to be at now. Unless it is Disabled, TLS names their Secret, whatever the
+	// spec says by now. Issuer names the resource whose reconciler generates that Secret, if one does.
+	TLSStage       v1beta2.TLSStage
+	Issuer         string
+	ExternalAccess *v1beta2.ExternalAccess
+
 	// Failover is nil for the defaults, and for the kinds that have no such field.
 	Failover *v1beta2.Failover
 
@@ -92,11 +100,7 @@ func (w *Monitor) ByHostname() bool {
 func (s PodSet) IsSentinel() bool { return s.Mode == agentapi.Sentinel }
 
 // MountsOwnPVC reports whether the user has mounted a PersistentVolumeClaim of their own at /data.
-func (s PodSet) MountsOwnPVC() bool {
-	return slices.ContainsFunc(s.Extra.Volumes, func(v corev1.Volume) bool {
-		return v.Name == s.Extra.DataVolumeName() && v.PersistentVolumeClaim != nil
-	})
-}
+func (s PodSet) MountsOwnPVC() bool { return s.Extra.DataClaimName() != "" }
 
 // KeepsData reports whether a pod's data outlasts the pod.
 func (s PodSet) KeepsData() bool { return s.Durable || s.MountsOwnPVC() }
@@ -138,6 +142,9 @@ func (s PodSet) ConfigKey() string {
 	}
 	return "redis-additional.conf"
 }
+
+// Hibernates reports whether the set is to have no pods. Replicas is then how many it wakes with.
+func (s PodSet) Hibernates() bool { return s.Owner.Hibernates() && s.Owner.Common().Hibernation != nil }
 
 // IsCluster reports whether the pods are Cluster nodes.
 func (s PodSet) IsCluster() bool { return s.Mode == agentapi.Cluster }

@@ -38,6 +38,7 @@ func (s PodSet) Services(settings agentapi.Settings) []*corev1.Service {
 		addBusPort(s, additional, ptr.Deref(config.Additional, v1beta2.ServiceOptions{}).IncludeBusPort)
 		services = append(services, additional)
 	}
+	services = append(services, externalServices(s, settings)...)
 	if s.Embedded {
 		return append(services, peersService(s))
 	}
@@ -87,7 +88,8 @@ func peersService(s PodSet) *corev1.Service {
 	service.Spec.PublishNotReadyAddresses = true
 	service.Spec.Ports = []corev1.ServicePort{servicePort("tcp-agent", s.Port+v1beta2.AgentPortOffset)}
 	if s.IsCluster() {
-		service.Spec.Ports = append(service.Spec.Ports, servicePort("tcp-bus", busPort(s)))
+		service.Spec.Ports = append(service.Spec.Ports, servicePort("tcp-bus", busPort(s)),
+			servicePort("tcp-migration", int32(agentapi.TLSPort(int(s.Port)))))
 	}
 	if s.IsSentinel() {
 		service.Spec.Ports = append(service.Spec.Ports, servicePort("tcp-sentinel", s.Port))

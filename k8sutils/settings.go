@@ -29,6 +29,7 @@ type Inputs struct {
 	ACLFile     string
 	Source      *agentapi.Source
 	NodePorts   map[string]agentapi.NodePorts
+	External    map[string]redis.Address
 	// SingleMember means no second pod exists or is wanted.
 	SingleMember bool
 	// ByHostname means that Sentinels know the pods by their DNS names.
@@ -55,6 +56,8 @@ func (s PodSet) Settings(inputs Inputs) (agentapi.Settings, error) {
 		Users:            append(users, custom.Users.Without(users)...),
 		Domain:           s.ServiceHost(s.HeadlessService),
 		AnnounceHostname: inputs.ByHostname,
+		PeersUseTLS:      s.TLSStage.PeersUseTLS(),
+		External:         inputs.External,
 	}
 	if len(settings.Password) == 0 && custom.Password != "" {
 		settings.Password = []byte(custom.Password)
@@ -203,6 +206,14 @@ func addSentinelSettings(s PodSet, settings *agentapi.Settings, custom redisconf
 	config = config.Overlay(custom.Config)
 	settings.Config = config.String()
 	settings.Origins = config.Origins()
+}
+
+// SavesOnExit reports whether a server with these settings has all its data on disk once it has stopped.
+func SavesOnExit(settings agentapi.Settings) bool {
+	config, _ := redisconf.Parse("", settings.Config) // The operator has written it.
+	const defaultSavePoint = "3600"
+	hasSavePoints := config.Value("save", defaultSavePoint) != ""
+	return hasSavePoints || strings.EqualFold(config.Value("appendonly", "no"), "yes")
 }
 
 // keepWritingBesideAOF keeps a failed snapshot from stopping writes that the append-only file makes durable anyway.

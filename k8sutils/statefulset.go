@@ -18,6 +18,9 @@ func (s PodSet) StatefulSet(settings agentapi.Settings) *appsv1.StatefulSet {
 	if retention != nil && s.Storage.KeepsVolumesExplicitly() {
 		retention.WhenDeleted = appsv1.RetainPersistentVolumeClaimRetentionPolicyType
 	}
+	if retention != nil && s.Owner.Common().Hibernation != nil { // To Kubernetes, that is a scale-in.
+		retention.WhenScaled = appsv1.RetainPersistentVolumeClaimRetentionPolicyType
+	}
 	return &appsv1.StatefulSet{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"},
 		ObjectMeta: statefulSetMeta(s),
@@ -49,7 +52,7 @@ func (s PodSet) HeldBack(ordinal int32) bool {
 // It also changes desired: volume claim templates are immutable, so those that differ only in their metadata get the
 // live metadata.
 func CanUpdateInPlace(desired, live *appsv1.StatefulSet) bool {
-	if !slices.EqualFunc(desired.Spec.VolumeClaimTemplates, live.Spec.VolumeClaimTemplates, samePVCTemplate) {
+	if !SameClaimTemplates(desired, live) {
 		return false
 	}
 	for i, template := range live.Spec.VolumeClaimTemplates {
@@ -63,6 +66,11 @@ func CanUpdateInPlace(desired, live *appsv1.StatefulSet) bool {
 	sameService := desired.Spec.ServiceName == live.Spec.ServiceName
 	sameSelector := comparison.DeepEqual(desired.Spec.Selector, live.Spec.Selector)
 	return samePolicy && sameService && sameSelector
+}
+
+// SameClaimTemplates reports whether both StatefulSets would make the same claims.
+func SameClaimTemplates(desired, live *appsv1.StatefulSet) bool {
+	return slices.EqualFunc(desired.Spec.VolumeClaimTemplates, live.Spec.VolumeClaimTemplates, samePVCTemplate)
 }
 
 // samePVCTemplate compares the name and the spec, allowing for the volume mode that the API server fills in.

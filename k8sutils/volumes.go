@@ -1,6 +1,10 @@
 package k8sutils
 
 import (
+	"strconv"
+
+	"k8s.io/utils/ptr"
+
 	"cmp"
 	"slices"
 
@@ -127,4 +131,13 @@ func pvcTemplate(s PodSet, name string, given corev1.PersistentVolumeClaim) core
 	}
 	KeepFromArgoCD(&template)
 	return template
+}
+
+// AnnotationReplaceFor marks a claim that cannot be made to match its template, and is to be replaced. Its value is what
+// ClaimShape returns for that template, so that the mark lapses with the next change.
+const AnnotationReplaceFor = "redis.opstreelabs.in/replace-for"
+
+// ClaimShape returns the storage class and the size of a claim or a template.
+func ClaimShape(claim *corev1.PersistentVolumeClaim) string {
+	return ptr.Deref(claim.Spec.StorageClassName, "") + "/" + strconv.FormatInt(claim.Spec.Resources.Requests.Storage().Value(), 10)
 }

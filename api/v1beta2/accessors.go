@@ -120,6 +120,16 @@ func (v ExtraVolumes) DataVolumeName() string {
 	return ""
 }
 
+// DataClaimName returns the name of the user's own PersistentVolumeClaim at /data, or "" if there is none.
+func (v ExtraVolumes) DataClaimName() string {
+	for _, volume := range v.Volumes {
+		if volume.Name == v.DataVolumeName() && volume.PersistentVolumeClaim != nil {
+			return volume.PersistentVolumeClaim.ClaimName
+		}
+	}
+	return ""
+}
+
 // Base returns the part of the storage that all kinds share, or nil.
 func (s *ClusterStorage) Base() *Storage {
 	if s == nil {

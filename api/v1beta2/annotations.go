@@ -42,6 +42,12 @@ const (
 	AnnotationAcceptSource = "redis.opstreelabs.in/accept-source"
 	// AnnotationRestart starts a gated rollout whenever its value changes.
 	AnnotationRestart = "redis.opstreelabs.in/restart"
+	// AnnotationRenewCA replaces the CA of TLS.generate whenever its value changes.
+	AnnotationRenewCA = "redis.opstreelabs.in/renew-ca"
+
+	// AnnotationRotatePassword replaces the generated password of a RedisUser whenever its value changes.
+	AnnotationRotatePassword = "redis.opstreelabs.in/rotate-password"
+
 	// AnnotationSpread, with the value "false", keeps the operator from changing a Cluster's
 	// primaries and replicas in order to spread them over nodes and zones.
 	AnnotationSpread = "redis.opstreelabs.in/spread"

@@ -16,7 +16,8 @@ type CommonSpec struct {
 	// +optional
 	RedisExporter *RedisExporter `json:"redisExporter,omitempty"`
 
-	// Makes the server port TLS-only, under the same number.
+	// Makes the server port TLS-only, under the same number. It can be added and
+	// removed while the instance runs.
 	// +optional
 	TLS *TLSConfig `json:"TLS,omitempty"`
 
@@ -52,6 +53,15 @@ type CommonSpec struct {
 	// +kubebuilder:validation:Maximum=65535
 	// +optional
 	HostPort int32 `json:"hostPort,omitempty"`
+
+	// A NetworkPolicy that keeps other pods off the instance's internal ports.
+	// +optional
+	NetworkPolicy *NetworkPolicy `json:"networkPolicy,omitempty"`
+
+	// Stops all pods and keeps the volumes, as does a clusterSize of 0. Servers
+	// with no data volume are refused.
+	// +optional
+	Hibernate bool `json:"hibernate,omitempty"`
 }
 
 // Placement says where a set of pods runs and under what constraints.
@@ -274,25 +284,6 @@ type PodMonitor struct {
 	Labels map[string]string `json:"labels,omitempty"`
 }
 
-// TLSConfig names the certificate that servers present to clients and to each other.
-type TLSConfig struct {
-	// The Secret with the certificate, mounted at /tls.
-	// +required
-	Secret corev1.SecretVolumeSource `json:"secret"`
-
-	// Key of the certificate in the Secret. Defaults to "tls.crt".
-	// +optional
-	Cert string `json:"cert,omitempty"`
-
-	// Key of the private key in the Secret. Defaults to "tls.key".
-	// +optional
-	Key string `json:"key,omitempty"`
-
-	// Key of the CA certificate in the Secret. If empty, "ca.crt" is used where the Secret has it.
-	// +optional
-	CA string `json:"ca,omitempty"`
-}
-
 // Sidecar is an extra container.
 type Sidecar struct {
 	// Name of the container. It must differ from those that the operator generates.
@@ -419,6 +410,34 @@ type CommonStatus struct {
 	// Progress of spec.restoreFrom.
 	// +optional
 	Restore *RestoreStatus `json:"restore,omitempty"`
+
+	// The Secret with all that a client needs in order to connect.
+	// +optional
+	Binding *Binding `json:"binding,omitempty"`
+
+	// Present while a replaced password still works.
+	// +optional
+	Rotation *RotationStatus `json:"rotation,omitempty"`
+
+	// How far the instance is between no TLS and only TLS.
+	// +optional
+	TLS *TLSStatus `json:"TLS,omitempty"`
+
+	// Where clients outside Kubernetes reach each pod, as host:port by the pod's name.
+	// +optional
+	ExternalAddresses map[string]string `json:"externalAddresses,omitempty"`
+
+	// Present from when the instance is told to hibernate until its pods are back.
+	// +optional
+	Hibernation *HibernationStatus `json:"hibernation,omitempty"`
+}
+
+// HibernationStatus remembers which volumes hold the data of an instance that has no pods.
+type HibernationStatus struct {
+	// The number of pods that each StatefulSet had. All of them start again,
+	// and only then is the instance scaled in to a smaller clusterSize.
+	// +optional
+	Sizes map[string]int32 `json:"sizes,omitempty"`
 }
 
 // ForcePrimaryStatus records a force-primary request, so that it takes effect at most once.

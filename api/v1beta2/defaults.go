@@ -13,7 +13,6 @@ const (
 	defaultPasswordKey     = "password"
 	defaultClaimSize       = "1Gi"
 	defaultClusterVersion  = "v7"
-	defaultSentinels       = 3
 	defaultQuorum          = 2
 	defaultParallelSyncs   = 1
 	defaultFailoverTimeout = 10000
@@ -45,7 +44,6 @@ func (r *RedisReplication) Default() {
 
 // Default fills in missing values and changes none that is set.
 func (r *RedisSentinel) Default() {
-	fill(&r.Spec.ClusterSize, defaultSentinels)
 	r.Spec.CommonSpec.setDefaults(r.Name)
 	r.Spec.Probes.setDefaults()
 	if config := r.Spec.RedisSentinelConfig; config != nil {
@@ -75,7 +73,7 @@ func (s *CommonSpec) setDefaults(resource string) {
 	if s.RedisExporter != nil {
 		fill(&s.RedisExporter.Port, DefaultExporterPort)
 	}
-	if s.TLS != nil {
+	if s.TLS != nil && !s.TLS.Generate {
 		fill(&s.TLS.Cert, corev1.TLSCertKey)
 		fill(&s.TLS.Key, corev1.TLSPrivateKeyKey)
 	}

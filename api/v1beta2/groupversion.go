@@ -18,6 +18,8 @@ const (
 	KindRedisSentinel    = "RedisSentinel"
 	KindRedisCluster     = "RedisCluster"
 
+	KindRedisUser = "RedisUser"
+
 	KindRedisBackup         = "RedisBackup"
 	KindRedisBackupSchedule = "RedisBackupSchedule"
 )
@@ -32,6 +34,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&RedisReplication{}, &RedisReplicationList{},
 		&RedisSentinel{}, &RedisSentinelList{},
 		&RedisCluster{}, &RedisClusterList{},
+		&RedisUser{}, &RedisUserList{},
 		&RedisBackup{}, &RedisBackupList{},
 		&RedisBackupSchedule{}, &RedisBackupScheduleList{},
 	)

@@ -15,6 +15,10 @@ type Instance interface {
 
 	// Common returns the part of the status that every kind has.
 	Common() *CommonStatus
+	// SharedSpec returns the part of the spec that every kind has.
+	SharedSpec() *CommonSpec
+	// Hibernates reports whether the spec asks for no pods.
+	Hibernates() bool
 	// Default fills in missing values. It does no I/O, and a second call changes nothing.
 	Default()
 	// Validate returns what keeps the resource from working. Call Default first.
@@ -30,11 +34,23 @@ type Instance interface {
 // Common implements Instance.
 func (r *Redis) Common() *CommonStatus { return &r.Status.CommonStatus }
 
+// SharedSpec implements Instance.
+func (r *Redis) SharedSpec() *CommonSpec { return &r.Spec.CommonSpec }
+
+// Hibernates implements Instance.
+func (r *Redis) Hibernates() bool { return r.Spec.Hibernate }
+
 // Paused implements Instance.
 func (r *Redis) Paused() bool { return annotatedTrue(r, AnnotationSkipReconcileRedis) }
 
 // Common implements Instance.
 func (r *RedisReplication) Common() *CommonStatus { return &r.Status.CommonStatus }
+
+// SharedSpec implements Instance.
+func (r *RedisReplication) SharedSpec() *CommonSpec { return &r.Spec.CommonSpec }
+
+// Hibernates implements Instance.
+func (r *RedisReplication) Hibernates() bool { return r.Spec.Hibernate || r.Spec.ClusterSize == 0 }
 
 // Paused implements Instance.
 func (r *RedisReplication) Paused() bool { return annotatedTrue(r, AnnotationSkipReconcileReplication) }
@@ -42,11 +58,23 @@ func (r *RedisReplication) Paused() bool { return annotatedTrue(r, AnnotationSki
 // Common implements Instance.
 func (r *RedisSentinel) Common() *CommonStatus { return &r.Status.CommonStatus }
 
+// SharedSpec implements Instance.
+func (r *RedisSentinel) SharedSpec() *CommonSpec { return &r.Spec.CommonSpec }
+
+// Hibernates implements Instance.
+func (r *RedisSentinel) Hibernates() bool { return r.Spec.Hibernate || r.Spec.ClusterSize == 0 }
+
 // Paused implements Instance.
 func (r *RedisSentinel) Paused() bool { return annotatedTrue(r, AnnotationSkipReconcileSentinel) }
 
 // Common implements Instance.
 func (r *RedisCluster) Common() *CommonStatus { return &r.Status.CommonStatus }
+
+// SharedSpec implements Instance.
+func (r *RedisCluster) SharedSpec() *CommonSpec { return &r.Spec.CommonSpec }
+
+// Hibernates implements Instance.
+func (r *RedisCluster) Hibernates() bool { return r.Spec.Hibernate || r.Spec.Leaders() == 0 }
 
 // Paused implements Instance.
 func (r *RedisCluster) Paused() bool { return annotatedTrue(r, AnnotationSkipReconcileCluster) }

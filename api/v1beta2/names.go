@@ -112,6 +112,18 @@ func MetricsServiceName(statefulSet string) string { return statefulSet + "-metr
 // AgentSecretName returns the name of the Secret with the agents' settings and credentials.
 func AgentSecretName(statefulSet string) string { return statefulSet + "-agent" }
 
+// ConnectionSecretName returns the name of a resource's connection Secret. For a RedisSentinel, pass that of its StatefulSet.
+func ConnectionSecretName(resource string) string { return resource + "-connection" }
+
+// GeneratedTLSSecretName returns the name of the Secret with the certificate of TLS.generate, which the pods mount.
+func GeneratedTLSSecretName(resource string) string { return resource + "-generated-tls" }
+
+// GeneratedCASecretName returns the name of the Secret with the CA of TLS.generate and its key, which no pod mounts.
+func GeneratedCASecretName(resource string) string { return resource + "-generated-ca" }
+
+// ExternalServiceName returns the name of the Service that externalAccess gives a pod.
+func ExternalServiceName(pod string) string { return pod + "-ext" }
+
 // InitContainerName returns the name of the user's init container.
 func InitContainerName(statefulSet string) string { return "init" + statefulSet }
 

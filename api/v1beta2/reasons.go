@@ -7,23 +7,26 @@ const ReasonReady = "Ready"
 
 // Reasons that concern the spec and the Kubernetes objects.
 const (
-	ReasonApplying           = "Applying"
-	ReasonSecretMissing      = "SecretMissing"
-	ReasonConfigMapMissing   = "ConfigMapMissing"
-	ReasonReplicationMissing = "ReplicationMissing"
-	ReasonPodCannotStart     = "PodCannotStart"
-	ReasonImageCheckFailed   = "ImageCheckFailed"
-	ReasonInvalidSpec        = "InvalidSpec"
-	ReasonInvalidConfig      = "InvalidConfig"
-	ReasonNameConflict       = "NameConflict"
-	ReasonBackupMissing      = "BackupMissing"
-	ReasonRestoreFailed      = "RestoreFailed"
-	ReasonCallFailed         = "CallFailed"
-	ReasonCallRefused        = "CallRefused"
-	ReasonCallKeepsFailing   = "CallKeepsFailing"
-	ReasonPodNotCreated      = "PodNotCreated"
-	ReasonVolumeTerminating  = "VolumeTerminating"
-	ReasonPaused             = "Paused"
+	ReasonApplying            = "Applying"
+	ReasonSecretMissing       = "SecretMissing"
+	ReasonConfigMapMissing    = "ConfigMapMissing"
+	ReasonReplicationMissing  = "ReplicationMissing"
+	ReasonPodCannotStart      = "PodCannotStart"
+	ReasonImageCheckFailed    = "ImageCheckFailed"
+	ReasonInvalidSpec         = "InvalidSpec"
+	ReasonInvalidConfig       = "InvalidConfig"
+	ReasonNameConflict        = "NameConflict"
+	ReasonBackupMissing       = "BackupMissing"
+	ReasonRestoreFailed       = "RestoreFailed"
+	ReasonCallFailed          = "CallFailed"
+	ReasonCallRefused         = "CallRefused"
+	ReasonCallKeepsFailing    = "CallKeepsFailing"
+	ReasonPodNotCreated       = "PodNotCreated"
+	ReasonVolumeTerminating   = "VolumeTerminating"
+	ReasonPaused              = "Paused"
+	ReasonHibernated          = "Hibernated"
+	ReasonChangingTLS         = "ChangingTLS"
+	ReasonWaitingForAddresses = "WaitingForAddresses"
 )
 
 // Reasons that concern the servers, and pass by themselves.
@@ -81,14 +84,21 @@ const (
 	ReasonReplacingPods       = "ReplacingPods"
 )
 
+// Reasons that only a RedisUser has.
+const (
+	ReasonInstanceMissing = "InstanceMissing"
+	ReasonRulesRefused    = "RulesRefused"
+)
+
 // Reasons that only events have.
 const (
-	ReasonAdopted        = "Adopted"
-	ReasonPodReplaced    = "PodReplaced"
-	ReasonPrimaryChanged = "PrimaryChanged"
-	ReasonRestarting     = "Restarting"
-	ReasonResharded      = "Resharded"
-	ReasonRestored       = "Restored"
+	ReasonAdopted           = "Adopted"
+	ReasonCertificateIssued = "CertificateIssued"
+	ReasonPodReplaced       = "PodReplaced"
+	ReasonPrimaryChanged    = "PrimaryChanged"
+	ReasonRestarting        = "Restarting"
+	ReasonResharded         = "Resharded"
+	ReasonRestored          = "Restored"
 	// ReasonRequestIgnored is for a force-primary or switchover annotation that was dropped.
 	ReasonRequestIgnored = "RequestIgnored"
 )

@@ -7,10 +7,11 @@ import (
 )
 
 // RedisClusterSpec is the desired state of a RedisCluster.
+// +kubebuilder:validation:XValidation:rule="self.clusterSize > 0 || has(self.storage)",message="0 hibernates the instance, which would lose data that has no volume",fieldPath=".clusterSize"
 type RedisClusterSpec struct {
 	// Number of shards and also of followers, so 3 means 6 pods, unless
-	// redisLeader.replicas or redisFollower.replicas says otherwise.
-	// +kubebuilder:validation:Minimum=1
+	// redisLeader.replicas or redisFollower.replicas says otherwise. 0 hibernates the Cluster.
+	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	// +required
 	ClusterSize int32 `json:"clusterSize"`
@@ -56,6 +57,11 @@ type RedisClusterSpec struct {
 	// How long a failure lasts before it is acted on.
 	// +optional
 	Failover *Failover `json:"failover,omitempty"`
+
+	// A Service for each pod, so that clients outside Kubernetes can follow redirects.
+	// Replication stays inside.
+	// +optional
+	ExternalAccess *ExternalAccess `json:"externalAccess,omitempty"`
 
 	// The pods of the "-leader" StatefulSet, one per shard. They start as
 	// primaries; after a failover some are replicas.

@@ -6,9 +6,10 @@ import (
 )
 
 // RedisReplicationSpec is the desired state of a RedisReplication.
+// +kubebuilder:validation:XValidation:rule="self.clusterSize > 0 || has(self.storage)",message="0 hibernates the instance, which would lose data that has no volume",fieldPath=".clusterSize"
 type RedisReplicationSpec struct {
-	// Number of pods, the primary included.
-	// +kubebuilder:validation:Minimum=1
+	// Number of pods, the primary included. 0 hibernates the instance.
+	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=32
 	// +required
 	ClusterSize int32 `json:"clusterSize"`
@@ -36,6 +37,11 @@ type RedisReplicationSpec struct {
 	// How long a failure lasts before it is acted on.
 	// +optional
 	Failover *Failover `json:"failover,omitempty"`
+
+	// A Service for each pod, embedded Sentinels included, so that clients outside Kubernetes can follow Sentinel.
+	// Replication stays inside.
+	// +optional
+	ExternalAccess *ExternalAccess `json:"externalAccess,omitempty"`
 
 	// Sentinels that watch this replication under the name "mymaster" and decide
 	// its failovers. Their pods inherit no placement, resources or password from the servers.

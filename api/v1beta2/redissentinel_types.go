@@ -7,9 +7,9 @@ import (
 
 // RedisSentinelSpec is the desired state of a RedisSentinel.
 type RedisSentinelSpec struct {
-	// Number of Sentinels. Use an odd number, at least 3.
+	// Number of Sentinels. Use an odd number, at least 3. 0 hibernates them.
 	// +kubebuilder:default=3
-	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=15
 	// +required
 	ClusterSize int32 `json:"clusterSize,omitempty"`
@@ -21,6 +21,11 @@ type RedisSentinelSpec struct {
 	// What the Sentinels watch. If absent, they start and watch nothing.
 	// +optional
 	RedisSentinelConfig *RedisSentinelConfig `json:"redisSentinelConfig,omitempty"`
+
+	// A Service for each pod, through which clients outside Kubernetes are given the
+	// outside addresses of the servers. The RedisReplication needs externalAccess too.
+	// +optional
+	ExternalAccess *ExternalAccess `json:"externalAccess,omitempty"`
 
 	// Extra volumes and their mounts.
 	// +optional

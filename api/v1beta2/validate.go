@@ -26,6 +26,7 @@ func (r *Redis) Validate() field.ErrorList {
 	p.probes(specPath, &r.Spec.Probes)
 	p.storage(r.Spec.Storage)
 	p.layout(r.layout())
+	p.hibernation(r, r.layout())
 	return p.sorted()
 }
 
@@ -38,7 +39,7 @@ func (r *RedisReplication) Validate() field.ErrorList {
 	} else {
 		p.name(r.Name, r.StatefulSetName())
 	}
-	p.between(specPath.Child("clusterSize"), int64(r.Spec.ClusterSize), 1, MaxReplicationSize)
+	p.between(specPath.Child("clusterSize"), int64(r.Spec.ClusterSize), 0, MaxReplicationSize)
 	p.commonSpec(&r.Spec.CommonSpec, RedisPort)
 	p.dataSpec(&r.Spec.DataSpec)
 	p.placement(specPath, &r.Spec.Placement)
@@ -48,6 +49,8 @@ func (r *RedisReplication) Validate() field.ErrorList {
 	p.layout(r.layout())
 	p.failover(specPath.Child("failover"), r.Spec.Failover)
 	p.replicaOf(&r.Spec)
+	p.externalAccess(r.Spec.ExternalAccess)
+	p.hibernation(r, r.layout())
 	p.embeddedSentinel(specPath.Child("sentinel"), r.Spec.Sentinel)
 	return p.sorted()
 }
@@ -57,7 +60,8 @@ func (r *RedisSentinel) Validate() field.ErrorList {
 	var p problems
 	resourceSize(&p, r, &r.Spec)
 	p.name(r.Name, r.StatefulSetName())
-	p.between(specPath.Child("clusterSize"), int64(r.Spec.ClusterSize), 1, MaxSentinels)
+	p.between(specPath.Child("clusterSize"), int64(r.Spec.ClusterSize), 0, MaxSentinels)
+	p.externalAccess(r.Spec.ExternalAccess)
 	p.commonSpec(&r.Spec.CommonSpec, SentinelPort)
 	p.placement(specPath, &r.Spec.Placement)
 	p.probes(specPath, &r.Spec.Probes)
@@ -75,6 +79,11 @@ func (r *RedisCluster) Validate() field.ErrorList {
 	p.name(r.Name, r.FollowerStatefulSetName())
 	p.clusterSizes(spec)
 	p.clusterPorts(spec)
+	p.externalAccess(spec.ExternalAccess)
+	if spec.ExternalAccess != nil && spec.KubernetesConfig.Service.AdditionalType() == corev1.ServiceTypeNodePort {
+		p.add(field.Forbidden(externalAccessPath, "cannot be combined with a serviceType of NodePort, which gives each pod another address; remove that"))
+	}
+	p.hibernation(r, r.layout())
 	p.plainText(specPath.Child("clusterVersion"), spec.ClusterVersion)
 	p.commonSpec(&spec.CommonSpec, spec.Port)
 	p.dataSpec(&spec.DataSpec)
@@ -111,7 +120,10 @@ func (p *problems) clusterSizes(spec *RedisClusterSpec) {
 	leaders := spec.RedisLeader.Replicas
 	followers := spec.RedisFollower.Replicas
 	if leaders == nil || followers == nil {
-		p.between(specPath.Child("clusterSize"), int64(spec.ClusterSize), 1, MaxClusterShards)
+		p.between(specPath.Child("clusterSize"), int64(spec.ClusterSize), 0, MaxClusterShards)
+	}
+	if spec.ClusterSize == 0 && leaders != nil && followers == nil {
+		p.invalid(specPath.Child("clusterSize"), 0, "would only remove the followers, because redisLeader.replicas is set; use spec.hibernate")
 	}
 	if leaders != nil {
 		p.between(specPath.Child("redisLeader", "replicas"), int64(*leaders), 1, MaxClusterShards)
@@ -119,6 +131,18 @@ func (p *problems) clusterSizes(spec *RedisClusterSpec) {
 	if followers != nil {
 		p.between(specPath.Child("redisFollower", "replicas"), int64(*followers), 0, MaxClusterFollowers)
 	}
+}
+
+// hibernation refuses to stop pods whose data would go with them.
+func (p *problems) hibernation(instance Instance, l layout) {
+	if !instance.Hibernates() || l.persistent || l.extra.DataClaimName() != "" {
+		return
+	}
+	path := specPath.Child("clusterSize")
+	if instance.SharedSpec().Hibernate {
+		path = specPath.Child("hibernate")
+	}
+	p.add(field.Forbidden(path, "stopping all pods would lose the data, which has no volume; add spec.storage first"))
 }
 
 func (p *problems) clusterPorts(spec *RedisClusterSpec) {
@@ -159,6 +183,7 @@ func (p *problems) commonSpec(spec *CommonSpec, serverPort int32) {
 	p.kubernetesConfig(specPath.Child("kubernetesConfig"), &spec.KubernetesConfig)
 	p.exporter(specPath.Child("redisExporter"), spec.RedisExporter, serverPort)
 	p.tls(specPath.Child("TLS"), spec.TLS)
+	p.networkPolicy(spec.NetworkPolicy)
 	p.sidecars(specPath.Child("sidecars"), spec.Sidecars, spec.HostPort)
 	if c := spec.InitContainer; c.IsEnabled() {
 		p.container(specPath.Child("initContainer"), container{c.Image, c.ImagePullPolicy, c.Resources, c.Env, c.SecurityContext})

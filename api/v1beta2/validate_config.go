@@ -129,8 +129,14 @@ func (p *problems) tls(path *field.Path, tls *TLSConfig) {
 	if tls == nil {
 		return
 	}
+	if tls.Generate {
+		if tls.Secret.SecretName != "" {
+			p.add(field.Forbidden(path.Child("secret"), "set secret or generate, not both"))
+		}
+		return
+	}
 	if tls.Secret.SecretName == "" {
-		p.add(field.Required(path.Child("secret", "secretName"), "name the Secret with the certificate, or leave TLS out"))
+		p.add(field.Required(path.Child("secret", "secretName"), "name the Secret with the certificate, set generate: true, or leave TLS out"))
 	}
 	p.secretVolume(path.Child("secret"), &tls.Secret)
 	p.tlsFile(path.Child("cert"), tls.Cert, tls.Secret.Items)

@@ -8,8 +8,8 @@ import (
 )
 
 // ValidateNew finds storage and ACL settings that would have no effect, such as a volumeClaimTemplate that creates no
-// volume. A new instance is refused for them. One that already runs with them keeps running, since volumes cannot be
-// added to it. Call Default first.
+// volume. A new instance is refused for them. One that already runs with them keeps running.
+// Call Default first.
 func ValidateNew(instance Instance) field.ErrorList {
 	var p problems
 	switch r := instance.(type) {

@@ -1,17 +1,15 @@
 package v1beta2
 
 import (
-	"slices"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // immutables are the properties that cannot change while an instance runs.
 type immutables struct {
-	tls, dataPVC, nodeConfPVC bool
+	dataPVC, nodeConfPVC bool
 	// port is zero outside a Cluster.
 	port int32
 }
@@ -29,7 +27,6 @@ func immutablesOf(instance Instance) (wanted immutables, statefulSet string) {
 	case *RedisCluster:
 		l, wanted.port = r.layout(), r.Spec.Port
 	}
-	wanted.tls = l.common.TLS != nil
 	wanted.dataPVC = l.persistent
 	wanted.nodeConfPVC = l.nodeConf
 	return wanted, l.statefulSets[0]
@@ -45,7 +42,6 @@ func FirstStatefulSetName(instance Instance) string {
 func runningImmutables(live *appsv1.StatefulSet, stored immutables) immutables {
 	pod := &live.Spec.Template.Spec
 	running := immutables{port: stored.port}
-	running.tls = slices.ContainsFunc(pod.Volumes, func(volume corev1.Volume) bool { return volume.Name == VolumeTLS && volume.Secret != nil })
 	for _, template := range live.Spec.VolumeClaimTemplates {
 		if template.Name == VolumeNodeConf {
 			running.nodeConfPVC = true
@@ -84,18 +80,17 @@ func ValidateChange(stored, instance Instance, live *appsv1.StatefulSet) field.E
 		p.add(newlyUnmet...)
 	}
 	const recreate = "delete the resource, keeping its volumes, and apply it again"
-	const pvcIsFixed = "a PersistentVolumeClaim template cannot be added or removed while the instance runs; copy the data to a new instance"
-	if isNewMismatch(wanted.tls, before.tls, running.tls) {
-		p.add(field.Forbidden(specPath.Child("TLS"), "cannot be added or removed while the instance runs, as old and new pods could not talk to each other; "+recreate))
-	}
 	if isNewMismatch(wanted.port, before.port, running.port) {
 		p.invalid(specPath.Child("port"), wanted.port, "cannot change from %d while the instance runs; %s", running.port, recreate)
 	}
-	if isNewMismatch(wanted.dataPVC, before.dataPVC, running.dataPVC) {
-		p.add(field.Forbidden(storagePath.Child("volumeClaimTemplate"), pvcIsFixed))
+	_, isLoneServer := instance.(*Redis)
+	mayAddVolume := wanted.dataPVC && !isLoneServer
+	if isNewMismatch(wanted.dataPVC, before.dataPVC, running.dataPVC) && !mayAddVolume {
+		p.add(field.Forbidden(storagePath.Child("volumeClaimTemplate"),
+			"cannot be removed while the instance runs, nor added to a server that has no replica; copy the data to a new instance"))
 	}
 	if isNewMismatch(wanted.nodeConfPVC, before.nodeConfPVC, running.nodeConfPVC) {
-		p.add(field.Forbidden(storagePath.Child("nodeConfVolume"), pvcIsFixed))
+		p.add(field.Forbidden(storagePath.Child("nodeConfVolume"), "cannot be added or removed while the instance runs; copy the data to a new instance"))
 	}
 	if importsUnderSentinels(instance) && !importsUnderSentinels(stored) && isMonitored(stored) {
 		p.add(field.Forbidden(specPath.Child("replicaOf"), "cannot be added while Sentinels monitor the instance, as they would promote a replica; import into a new instance"))

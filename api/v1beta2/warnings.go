@@ -37,8 +37,12 @@ func (r *RedisReplication) Warnings() []string {
 	w.unknownVolumes(r.layout())
 	w.podManagement(r.Spec.PodManagementPolicy)
 	w.pdb(specPath.Child("pdb"), r.Spec.PDB, r.Spec.ClusterSize)
+	w.externalAccess(r, r.Spec.ExternalAccess, &r.Spec.KubernetesConfig)
 	if sentinel := r.Spec.Sentinel; sentinel.IsEnabled() {
 		path := specPath.Child("sentinel")
+		if r.Spec.ExternalAccess != nil && !sentinel.RedisSecret.IsSet() {
+			w.noPassword(r, path)
+		}
 		w.kubernetesConfig(r, path, &sentinel.KubernetesConfig)
 		w.sentinelOnly(path, &sentinel.KubernetesConfig)
 		w.sentinelCount(path.Child("size"), sentinel.Size)
@@ -53,6 +57,7 @@ func (r *RedisSentinel) Warnings() []string {
 	w.metadata(r, AnnotationSkipReconcileSentinel)
 	w.commonSpec(r, &r.Spec.CommonSpec)
 	w.sentinelOnly(kubernetesConfigPath, &r.Spec.KubernetesConfig)
+	w.externalAccess(r, r.Spec.ExternalAccess, &r.Spec.KubernetesConfig)
 	w.podManagement(r.Spec.PodManagementPolicy)
 	w.pdb(specPath.Child("pdb"), r.Spec.PDB, r.Spec.ClusterSize)
 	w.sentinelCount(specPath.Child("clusterSize"), r.Spec.ClusterSize)
@@ -70,6 +75,7 @@ func (r *RedisCluster) Warnings() []string {
 	w.unknownVolumes(r.layout())
 	w.podManagement(spec.PodManagementPolicy)
 	w.clusterShape(spec)
+	w.externalAccess(r, spec.ExternalAccess, &spec.KubernetesConfig)
 	if spec.ClusterVersion != defaultClusterVersion {
 		w.add(specPath.Child("clusterVersion"), "has no effect: each pod finds out the version of its own server")
 	}
@@ -121,6 +127,9 @@ func (w *warnings) commonSpec(resource metav1.Object, spec *CommonSpec) {
 	if spec.HostPort != 0 && !spec.KubernetesConfig.RedisSecret.IsSet() {
 		w.noPassword(resource, specPath.Child("hostPort"))
 	}
+	if policy := spec.NetworkPolicy; policy != nil && !policy.Enabled && len(policy.From) > 0 {
+		w.add(specPath.Child("networkPolicy", "from"), "has no effect unless enabled is true")
+	}
 	exporter := ptr.Deref(spec.RedisExporter, RedisExporter{})
 	wantsPodMonitor := exporter.PodMonitor != nil && exporter.PodMonitor.Enabled
 	if wantsPodMonitor && !exporter.Enabled {
@@ -159,6 +168,12 @@ func (w *warnings) kubernetesConfig(resource metav1.Object, path *field.Path, co
 
 func (o *ServiceOptions) hasExternalType() bool {
 	return o != nil && o.Type != "" && o.Type != corev1.ServiceTypeClusterIP
+}
+
+func (w *warnings) externalAccess(resource metav1.Object, access *ExternalAccess, config *KubernetesConfig) {
+	if access != nil && !config.RedisSecret.IsSet() {
+		w.noPassword(resource, externalAccessPath)
+	}
 }
 
 func (w *warnings) noPassword(resource metav1.Object, path *field.Path) {
@@ -247,6 +262,7 @@ func (w *warnings) sentinelOnly(path *field.Path, config *KubernetesConfig) {
 
 func (w *warnings) sentinelCount(path *field.Path, count int32) {
 	switch {
+	case count == 0: // They hibernate.
 	case count < 3:
 		w.add(path, "with fewer than 3 Sentinels, the loss of one stops failovers")
 	case count%2 == 0:
@@ -255,7 +271,7 @@ func (w *warnings) sentinelCount(path *field.Path, count int32) {
 }
 
 func (w *warnings) sentinelConfig(path *field.Path, config *SentinelConfig, count int32) {
-	if quorum := sentinelNumber(config.Quorum, defaultQuorum); quorum > count {
+	if quorum := sentinelNumber(config.Quorum, defaultQuorum); quorum > count && count > 0 {
 		w.add(path.Child("quorum"), "%d is more than there are Sentinels, so %d is used", quorum, config.EffectiveQuorum(count))
 	}
 	if config.AnnouncesHostnames() && !config.ResolvesHostnames() {
@@ -278,6 +294,9 @@ func (w *warnings) monitoredGroup(path *field.Path, config *RedisSentinelConfig,
 }
 
 func (w *warnings) clusterShape(spec *RedisClusterSpec) {
+	if spec.Leaders() == 0 {
+		return // It hibernates.
+	}
 	if spec.Leaders() < 3 {
 		w.add(specPath.Child("clusterSize"), "with fewer than 3 shards a lost primary is replaced only while the operator runs")
 	}

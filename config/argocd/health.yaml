@@ -32,9 +32,13 @@ data:
     if isTrue("Ready") then
       return health("Healthy", "Ready")
     end
+    if conditions.Ready.reason == "Hibernated" then
+      return health("Suspended", "Ready")
+    end
     return health("Progressing", "Ready")
   resource.customizations.health.redis.redis.opstreelabs.in_RedisReplication: *check
   resource.customizations.health.redis.redis.opstreelabs.in_RedisSentinel: *check
   resource.customizations.health.redis.redis.opstreelabs.in_RedisCluster: *check
+  resource.customizations.health.redis.redis.opstreelabs.in_RedisUser: *check
   resource.customizations.health.redis.redis.opstreelabs.in_RedisBackup: *check
   resource.customizations.health.redis.redis.opstreelabs.in_RedisBackupSchedule: *check

@@ -7,3 +7,4 @@ resources:
   - bases/redis.redis.opstreelabs.in_redisclusters.yaml
   - bases/redis.redis.opstreelabs.in_redisreplications.yaml
   - bases/redis.redis.opstreelabs.in_redissentinels.yaml
+  - bases/redis.redis.opstreelabs.in_redisusers.yaml

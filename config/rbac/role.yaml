@@ -87,6 +87,17 @@ rules:
   - get
   - patch
 - apiGroups:
+  - networking.k8s.io
+  resources:
+  - networkpolicies
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - policy
   resources:
   - poddisruptionbudgets
@@ -117,6 +128,7 @@ rules:
   - redisclusters/finalizers
   - redisreplications/finalizers
   - redissentinels/finalizers
+  - redisusers/finalizers
   verbs:
   - update
 - apiGroups:
@@ -128,6 +140,7 @@ rules:
   - redisclusters/status
   - redisreplications/status
   - redissentinels/status
+  - redisusers/status
   verbs:
   - patch
   - update
@@ -146,6 +159,7 @@ rules:
   - redis.redis.opstreelabs.in
   resources:
   - redisbackupschedules
+  - redisusers
   verbs:
   - get
   - list

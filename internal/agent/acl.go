@@ -37,9 +37,12 @@ func (m *aclManager) render(s *settings) redisconf.ACL {
 	}
 	release := m.env.release()
 	isValkey8 := release.Flavor == engine.Valkey && release.AtLeast(8, 0)
+	managed := slices.Clone(s.managedUsers)
 	if m.env.isSentinel() && isValkey8 {
 		acl = withRights(acl, agentapi.ValkeyDiscoveryRights, isDiscoveryUser)
+		managed = withRights(managed, agentapi.ValkeyDiscoveryRights, func(redisconf.User) bool { return true })
 	}
+	acl = append(acl, managed...)
 	if !m.env.isSentinel() && release.Flavor == engine.Valkey && release.AtLeast(8, 1) {
 		acl = withRights(acl, agentapi.ValkeyExporterRight, isExporterUser)
 	}

@@ -79,7 +79,7 @@ func newAgent(env *environment) *agent {
 		volumeLock: &volumeLock{env: env, status: status},
 		reconfigurer: &reconfigurer{
 			env: env, status: status, settings: settings, server: server, role: role,
-			acl: acl, dryRunner: dryRunner, interrupts: interrupts,
+			acl: acl, dryRunner: dryRunner, userChecker: &userChecker{env: env, dryRunner: dryRunner}, interrupts: interrupts,
 		},
 		stopper: &stopper{
 			env: env, status: status, settings: settings, server: server, role: role,
@@ -179,10 +179,15 @@ func (a *agent) runServer(stop context.Context) error {
 	stall := &stallJudge{status: a.status, settings: a.settings, process: process, log: a.env.log}
 	poller := &poller{env: a.env, status: a.status, server: a.server, mode: mode, stall: stall}
 	workers.Go(func() { poller.run(ctx) })
-	if !a.env.isSentinel() {
+	relays := &portRelays{env: a.env, settings: a.settings, server: a.server}
+	if a.env.isSentinel() {
+		relays.sentinelDoor = &externalSentinel{env: a.env, settings: a.settings, server: a.server}
+		workers.Go(func() { relays.sentinelDoor.run(ctx) })
+	} else {
 		checker := &writeChecker{env: a.env, status: a.status, server: a.server}
 		workers.Go(func() { checker.run(ctx) })
 	}
+	workers.Go(func() { relays.run(ctx) })
 	workers.Go(func() { a.reconfigurer.run(ctx) })
 	workers.Go(func() { mode.runBackground(ctx) })
 	var interruption error

@@ -139,10 +139,10 @@ func (c *clusterNode) bytesBeyondNewOwner(ctx context.Context) int64 {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timing.PeerTimeout)
 	defer cancel()
-	// If the owner's copy stays unknown, all that this server holds counts. No agent listens beside a node port.
+	// If the owner's copy stays unknown, all that this server holds counts.
 	var theirs history.Copy
-	if len(c.settings.get().NodePorts) == 0 {
-		status, _ := c.peers.agentOf(redis.Address{Host: owner.Host, Port: c.env.Pod.Port}).Status(ctx)
+	if agent, isReachable := c.peers.agentOfPrimary(redis.Address{Host: owner.Host}); isReachable {
+		status, _ := agent.Status(ctx)
 		theirs = status.Copy
 	}
 	return c.status.read().Copy.BytesBeyond(theirs)

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"strconv"
+	"strings"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/redis"
@@ -67,23 +67,10 @@ func commonConfig(env *environment, s *settings, defaults redisconf.Config, dir 
 			defaults.Add("bind-source-addr", env.Bind)
 		}
 	}
-	port := strconv.Itoa(env.Pod.Port)
-	if files := env.Pod.TLS; files != nil {
-		defaults.Add("tls-port", port)
-		defaults.Add("tls-cert-file", files.Cert)
-		defaults.Add("tls-key-file", files.Key)
-		if _, err := os.Stat(files.CA); err == nil {
-			defaults.Add("tls-ca-cert-file", files.CA)
-		} else {
-			defaults.Add("tls-ca-cert-dir", "/etc/ssl/certs")
-		}
-		defaults.Add("tls-auth-clients", "optional")
-		defaults.Add("tls-replication", "yes")
-		port = "0"
-	}
+	defaults = append(defaults, tlsDefaults(env, s)...)
 	config := defaults.Overlay(s.custom)
 	config = append(config, redisconf.WidenBind(s.custom, env.IP)...)
-	config.Add("port", port)
+	config = append(config, portConfig(env, s)...)
 	config.Add("dir", dir)
 	config.Add("unixsocket", env.socketPath(s.custom))
 	config.Add("aclfile", env.aclPath())
@@ -136,29 +123,57 @@ func clusterConfig(env *environment, s *settings) (config redisconf.Config) {
 	config.Add("cluster-require-full-coverage", "no")
 	// The operator places replicas, and a primary that gives away its last slot must stay one to confirm that.
 	config.Add("cluster-allow-replica-migration", "no")
-	host := env.IP
-	clientPort := "cluster-announce-port"
-	if env.Pod.TLS != nil {
-		clientPort = "cluster-announce-tls-port"
-		config.Add("tls-cluster", "yes")
-	}
-	if env.hasBusProtection { // The bus is as open as on the releases without it, and docs/security.md says so.
+	if env.build.hasBusProtection { // The bus has no TLS until every node can use that.
 		config.Add(busProtectionDirective, "no")
 	}
-	ports, exposed := s.NodePorts[env.Name]
-	if exposed {
-		host = env.HostIP
-		config.Add(clientPort, strconv.Itoa(ports.Client))
-		config.Add("cluster-announce-bus-port", strconv.Itoa(ports.Bus))
+	return append(config, clusterAddresses(env, s)...)
+}
+
+// clusterAddresses says where the other nodes and the clients are to find this node.
+//
+// Before 7.2, a replica dials its primary's TLS port whenever the bus has TLS, even if replication has none. Announcing
+// one port for both keeps replication where it is on every release.
+func clusterAddresses(env *environment, s *settings) (config redisconf.Config) {
+	host, port, busPort := env.IP, env.Pod.Port, agentapi.BusPort(env.Pod.Port)
+	name := env.Name + "." + s.Domain
+	prefersName := env.Pod.TLS != nil // Clients check the certificate against the name in a redirect.
+	if ports, isOnNodePorts := s.NodePorts[env.Name]; isOnNodePorts {
+		host, port, busPort, prefersName = env.HostIP, ports.Client, ports.Bus, false
+	}
+	if external, isExternal := externalAddress(env, s); isExternal {
+		name, port, prefersName = external.Host, external.Port, true
 	}
 	config.Add("cluster-announce-ip", host)
-	if env.release().AtLeast(7, 0) && s.Domain != "" {
-		config.Add("cluster-announce-hostname", env.Name+"."+s.Domain)
-		if env.Pod.TLS != nil && !exposed { // Clients check the certificate against the name in a redirect.
+	config.Add("cluster-announce-bus-port", strconv.Itoa(busPort))
+	if !env.requiresTLS() {
+		config.Add("cluster-announce-port", strconv.Itoa(port))
+	}
+	if hasTLSPort(env, s) {
+		config.Add("cluster-announce-tls-port", strconv.Itoa(port))
+	}
+	if !env.release().AtLeast(7, 0) {
+		return config
+	}
+	config.Add("cluster-port", strconv.Itoa(agentapi.BusPort(env.Pod.Port)))
+	if s.Domain != "" {
+		config.Add("cluster-announce-hostname", name)
+		if prefersName {
 			config.Add("cluster-preferred-endpoint-type", "hostname")
 		}
 	}
 	return config
+}
+
+// externalAddress returns where clients outside Kubernetes reach the server, if they are to be sent there. A Cluster node
+// can name such an address only as a host name, which Redis 6.2 lacks and which cannot hold an IPv6 address.
+func externalAddress(env *environment, s *settings) (address redis.Address, exists bool) {
+	address, exists = s.External[env.Name]
+	address.Host = cmp.Or(address.Host, env.HostIP)
+	canAnnounce := env.release().AtLeast(7, 0) && !strings.Contains(address.Host, ":")
+	if !exists || env.isCluster() && !canAnnounce {
+		return redis.Address{}, false
+	}
+	return address, true
 }
 
 // parkedConfig returns the directives that keep a server from serving or overwriting anything until it is given a role.

@@ -127,9 +127,8 @@ func (m *dataMode) isReady(info redis.Info) bool {
 
 // fetchHistory asks the primary's agent for the history of a timeline that this replica has just entered.
 func (m *dataMode) fetchHistory(ctx context.Context, primary redis.Address) {
-	s := m.settings.get()
-	// An import's source has no agent, and none listens beside a node port.
-	primaryHasAgent := s.Source == nil && len(s.NodePorts) == 0
+	agent, isReachable := m.peers.agentOfPrimary(primary)
+	primaryHasAgent := isReachable && m.settings.get().Source == nil // An import's source has none.
 	if !primaryHasAgent || knowsHistory(m.tracker.copy) {
 		return
 	}
@@ -138,7 +137,7 @@ func (m *dataMode) fetchHistory(ctx context.Context, primary redis.Address) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timing.PeerTimeout/2)
 	defer cancel()
-	status, err := m.peers.agentOf(primary).Status(ctx)
+	status, err := agent.Status(ctx)
 	if err != nil {
 		m.fetchFailedAt = time.Now()
 		return

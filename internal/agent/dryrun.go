@@ -69,28 +69,41 @@ func (d *dryRunner) validate(ctx context.Context, s *settings) (map[string]strin
 	return nil, refuse(s.custom[lines-1], "with this line the operator and the other servers could not log in")
 }
 
-// dryRun starts a server with no data on a spare port, reads the changed values from it, and stops it. With errLockedOut
-// it returns the values too.
+// dryRun reads the changed values from a throwaway server. With errLockedOut it returns the values too.
 func (d *dryRunner) dryRun(ctx context.Context, s *settings) (values map[string]string, err error) {
 	if err := precheck(d.env, s, d.status.read().info); err != nil {
 		return nil, err
 	}
+	err = d.withServer(ctx, s, func(ctx context.Context, conn *redis.Conn, box sandbox) (err error) {
+		var changed []string
+		if current := d.server.config.Load(); current != nil && !d.env.isSentinel() {
+			changed = current.Differences(renderConfig(d.env, s))
+			changed = slices.DeleteFunc(changed, func(name string) bool { return box.overrides().Has(name) })
+		}
+		if values, err = conn.GetKnown(ctx, changed); err != nil {
+			return err
+		}
+		return d.tryOperatorLogin(ctx, s, box.port)
+	})
+	return values, err
+}
+
+// withServer starts a server with these settings and no data on a spare port, calls use once that is up, and stops it.
+func (d *dryRunner) withServer(ctx context.Context, s *settings, use func(context.Context, *redis.Conn, sandbox) error) (err error) {
 	port, err := freePort(ctx, d.env.Bind)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	dir, err := os.MkdirTemp(d.env.ConfigDir, "dryrun")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	box := sandbox{dir: dir, port: port, tls: d.env.Pod.TLS != nil}
-	desired := renderConfig(d.env, s)
-	overrides := box.overrides()
-	config := slices.Concat(desired, overrides)
+	box := sandbox{dir: dir, port: port, tls: s.peerTLS != nil, hasTLSPort: hasTLSPort(d.env, s)}
+	config := slices.Concat(renderConfig(d.env, s), box.overrides())
 	users := d.acl.render(s)
 	if err := box.writeFiles(config, users); err != nil {
-		return nil, err
+		return err
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, dryRunTimeout)
@@ -100,24 +113,21 @@ func (d *dryRunner) dryRun(ctx context.Context, s *settings) (values map[string]
 	command.Stdout, command.Stderr = &output, &output
 	running, stop, err := startThrowaway(command, cancel)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer stop() // Before its folder is removed.
 
-	var changed []string
-	if current := d.server.config.Load(); current != nil && !d.env.isSentinel() {
-		changed = slices.DeleteFunc(current.Differences(desired), func(name string) bool { return overrides.Has(name) })
-	}
 	for sleep(running, 5*time.Millisecond) {
-		values, err = d.readValues(ctx, box.socketPath(), changed)
-		if err == nil {
-			return values, d.tryOperatorLogin(ctx, s, port)
+		var conn *redis.Conn
+		if conn, err = d.dial(ctx, box.socketPath()); err == nil {
+			defer conn.Close()
+			return use(ctx, conn, box)
 		}
 	}
 	if ctx.Err() != nil {
-		return nil, fmt.Errorf("trying the config: %w", errors.Join(ctx.Err(), err))
+		return fmt.Errorf("trying the config: %w", errors.Join(ctx.Err(), err))
 	}
-	return nil, parseStartupError(output.String(), config, users)
+	return parseStartupError(output.String(), config, users)
 }
 
 // startThrowaway starts a server whose command is ended by kill. running ends when the server has exited, and stop
@@ -137,17 +147,17 @@ func startThrowaway(command *exec.Cmd, kill context.CancelFunc) (running context
 	}, nil
 }
 
-// readValues fails until the throwaway server is up.
-func (d *dryRunner) readValues(ctx context.Context, socket string, names []string) (map[string]string, error) {
+// dial fails until the throwaway server is up.
+func (d *dryRunner) dial(ctx context.Context, socket string) (*redis.Conn, error) {
 	conn, err := d.env.login.DialSocket(ctx, socket)
 	if err != nil {
 		return nil, err
 	}
-	defer conn.Close()
 	if err := conn.Ping(ctx); err != nil {
+		conn.Close()
 		return nil, err
 	}
-	return conn.GetKnown(ctx, names)
+	return conn, nil
 }
 
 // tryOperatorLogin connects to the throwaway server as the operator would: to the pod's address, with its TLS and user.
@@ -167,7 +177,8 @@ func (d *dryRunner) tryOperatorLogin(ctx context.Context, s *settings, port int)
 type sandbox struct {
 	dir  string
 	port int
-	tls  bool
+	// tls means that the port speaks TLS, and hasTLSPort that the real server has a port which does.
+	tls, hasTLSPort bool
 }
 
 func (b sandbox) configPath() string { return filepath.Join(b.dir, "dryrun.conf") }
@@ -183,6 +194,9 @@ func (b sandbox) overrides() (config redisconf.Config) {
 	config.Add("pidfile", "")
 	config.Add("logfile", "")
 	config.Add("cluster-enabled", "no")
+	if b.hasTLSPort {
+		config.Add("tls-port", "0")
+	}
 	if b.tls {
 		config.Add("tls-port", strconv.Itoa(b.port))
 	} else {

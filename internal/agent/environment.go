@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"net"
 	"path/filepath"
 
 	"github.com/redis-operator/redis-operator/internal/agent/datadir"
@@ -19,8 +20,8 @@ type environment struct {
 	Options
 	log     *slog.Logger
 	program program
-	// hasBusProtection means that this Cluster node has no TLS, and a server that knows the busProtectionDirective.
-	hasBusProtection bool
+	// build is known only for a Cluster node that takes clients with no TLS.
+	build serverBuild
 	// login is the agent's own user on this pod's server. Its password never leaves the process.
 	login redis.Dialer
 }
@@ -32,9 +33,9 @@ func newEnvironment(ctx context.Context, options Options, log *slog.Logger) (*en
 	}
 	login := redis.Dialer{User: agentapi.AgentUser, Password: rand.Text()}
 	env := &environment{Options: options, log: log, program: program, login: login}
-	if env.isCluster() && options.Pod.TLS == nil {
-		if env.hasBusProtection, err = program.hasDirective(ctx, options.ConfigDir, busProtectionDirective); err != nil {
-			log.Error("Assuming that the server lacks a directive", "directive", busProtectionDirective, "error", err)
+	if env.isCluster() && !env.requiresTLS() {
+		if env.build, err = program.inspect(ctx, options.ConfigDir); err != nil {
+			log.Error("Assuming that the server is built like the stock ones", "error", err)
 		}
 	}
 	return env, nil
@@ -43,6 +44,9 @@ func newEnvironment(ctx context.Context, options Options, log *slog.Logger) (*en
 func (e *environment) isSentinel() bool   { return e.Pod.Mode == agentapi.Sentinel }
 func (e *environment) isCluster() bool    { return e.Pod.Mode == agentapi.Cluster }
 func (e *environment) isStandalone() bool { return e.Pod.Mode == agentapi.Standalone }
+
+// requiresTLS reports whether the server's port takes only clients with TLS.
+func (e *environment) requiresTLS() bool { return e.Pod.TLS != nil && !e.Pod.AllowsPlaintext }
 
 // release is that of the server in the image.
 func (e *environment) release() engine.Engine { return e.program.engine }
@@ -79,6 +83,11 @@ func (e *environment) nodeFilePath() string {
 		}
 	}
 	return filepath.Join(e.NodeDir, agentapi.NodeFile)
+}
+
+// listen opens one of the pod's ports.
+func (e *environment) listen(ctx context.Context, port int) (net.Listener, error) {
+	return (&net.ListenConfig{}).Listen(ctx, "tcp", redis.Address{Host: e.Bind, Port: port}.String())
 }
 
 // address returns the server's address at the pod's IP.

@@ -75,9 +75,8 @@ func (c *exemptionChecker) runsNoLease(ctx context.Context, primary redis.Addres
 	ctx, cancel := context.WithTimeout(ctx, 2*timing.PeerTimeout)
 	defer cancel()
 	hasNoAgent := false
-	isBesideAgent := primary.Port == c.env.Pod.Port // A node port is not.
-	if isBesideAgent && time.Since(linkedAt) < firstBeatTimeout {
-		status, err := c.peers.agentOf(primary).Status(ctx)
+	if agent, isReachable := c.peers.agentOfPrimary(primary); isReachable && time.Since(linkedAt) < firstBeatTimeout {
+		status, err := agent.Status(ctx)
 		if err == nil {
 			return status.Protocol < agentapi.LeaseProtocol
 		}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/lease"
-	"github.com/redis-operator/redis-operator/internal/redis"
+	"github.com/redis-operator/redis-operator/internal/relay"
 	"github.com/redis-operator/redis-operator/internal/timing"
 )
 
@@ -37,8 +37,7 @@ type httpAPI struct {
 
 // serve starts answering in the background.
 func (api *httpAPI) serve(ctx context.Context) (closeListener func(), err error) {
-	address := redis.Address{Host: api.env.Bind, Port: agentapi.Port(api.env.Pod.Port)}
-	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", address.String())
+	listener, err := api.env.listen(ctx, agentapi.Port(api.env.Pod.Port))
 	if err != nil {
 		return nil, err
 	}
@@ -60,10 +59,12 @@ func (api *httpAPI) serve(ctx context.Context) (closeListener func(), err error)
 	mux.Handle("POST "+agentapi.PathDismissReplicas, api.controlCall(api.lease.dismiss))
 	mux.Handle("POST "+agentapi.PathWitness, api.controlCall(api.lease.setWitness))
 	mux.Handle("POST "+agentapi.PathCloseTerm, api.controlCall(api.lease.closeTerm))
-	mux.Handle("GET "+agentapi.PathBeats, api.authorizedForLease(api.beats(ctx)))
-	mux.Handle("POST "+agentapi.PathVote, api.authorizedForLease(api.vote))
+	mux.Handle("GET "+agentapi.PathBeats, api.authorizedForPeers(api.beats(ctx)))
+	mux.Handle("POST "+agentapi.PathVote, api.authorizedForPeers(api.vote))
+	mux.Handle("GET "+agentapi.PathExternal, api.authorizedForPeers(api.externalAddress))
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 5 * time.Second}
-	go func() { _ = server.Serve(listener) }()
+	allTokens := func() []string { return append(api.operatorTokens(), api.peerTokens()...) }
+	go func() { _ = agentapi.Serve(server, listener, allTokens) }()
 	return func() {
 		_ = server.Close()
 		endStreams()
@@ -87,21 +88,25 @@ func (api *httpAPI) probe(passes func(snapshot) bool) http.HandlerFunc {
 	}
 }
 
+func (api *httpAPI) operatorTokens() []string { return api.settings.get().Tokens() }
+
+func (api *httpAPI) peerTokens() []string {
+	s := api.settings.get()
+	return s.PeerTokens(api.env.address(), announcedAddress(api.env, s))
+}
+
 // authorized lets only calls with the instance's token through.
 func (api *httpAPI) authorized(next http.HandlerFunc) http.HandlerFunc {
-	return api.authorizedBy((*settings).AcceptsAuthorization, next)
+	return api.authorizedBy(api.operatorTokens, next)
 }
 
-func (api *httpAPI) authorizedForLease(next http.HandlerFunc) http.HandlerFunc {
-	accepts := func(s *settings, header string) bool {
-		return s.AcceptsLeaseAuthorization(header, api.env.address(), announcedAddress(api.env, s))
-	}
-	return api.authorizedBy(accepts, next)
+func (api *httpAPI) authorizedForPeers(next http.HandlerFunc) http.HandlerFunc {
+	return api.authorizedBy(api.peerTokens, next)
 }
 
-func (api *httpAPI) authorizedBy(accepts func(*settings, string) bool, next http.HandlerFunc) http.HandlerFunc {
+func (api *httpAPI) authorizedBy(valid func() []string, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if !accepts(api.settings.get(), r.Header.Get("Authorization")) {
+		if !agentapi.IsAmong(agentapi.CallerToken(r, !api.settings.get().CallsRequireTLS), valid()) {
 			http.Error(w, "this pod has another credential", http.StatusUnauthorized)
 			return
 		}
@@ -188,7 +193,7 @@ func (api *httpAPI) tunnel(w http.ResponseWriter, r *http.Request) {
 	}
 	defer func() { _ = server.Close() }()
 	if caller, ok := switchProtocol(w, agentapi.TunnelProtocol); ok {
-		splice(caller, server)
+		relay.Splice(caller, server)
 	}
 }
 
@@ -220,4 +225,9 @@ func (api *httpAPI) vote(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_ = json.NewEncoder(w).Encode(api.lease.vote(candidacy))
+}
+
+func (api *httpAPI) externalAddress(w http.ResponseWriter, _ *http.Request) {
+	address, _ := externalAddress(api.env, api.settings.get())
+	_ = json.NewEncoder(w).Encode(address)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/redis"
+	"github.com/redis-operator/redis-operator/internal/relay"
 )
 
 // sourcePollInterval is how often the outside server is asked for its offset.
@@ -42,33 +43,13 @@ func (im *importer) run(ctx context.Context) {
 		im.status.update(func(s *snapshot) { s.SourceError = err.Error() })
 		return
 	}
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	go every(ctx, sourcePollInterval, func() { im.publishProgress(ctx) })
-	for {
-		replica, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		go im.relay(ctx, replica)
-	}
+	relay.Serve(ctx, listener, im.relay)
 }
 
-// listen opens the relay's port. With TLS on, the server speaks TLS to whatever it follows, so the relay does too.
 func (im *importer) listen(ctx context.Context) (net.Listener, error) {
 	address := redis.Address{Host: cmp.Or(im.env.Bind, redis.Nowhere.Host), Port: agentapi.ImportPort(im.env.Pod.Port)}
-	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", address.String())
-	if err != nil {
-		return nil, err
-	}
-	files := im.env.Pod.TLS
-	if files == nil {
-		return listener, nil
-	}
-	loadCertificate := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		pair, err := tls.LoadX509KeyPair(files.Cert, files.Key)
-		return &pair, err
-	}
-	return tls.NewListener(listener, &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: loadCertificate}), nil
+	return (&net.ListenConfig{}).Listen(ctx, "tcp", address.String())
 }
 
 // relay serves one replication connection of the local server. It answers the PING and the AUTH itself, and passes on
@@ -77,8 +58,12 @@ func (im *importer) listen(ctx context.Context) (net.Listener, error) {
 func (im *importer) relay(ctx context.Context, replica net.Conn) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	context.AfterFunc(ctx, func() { _ = replica.Close() })
+	// A server that uses TLS among its peers speaks it to whatever it follows.
+	isTLS, _ := relay.StartsWithTLS(replica) // After a failure, the next read fails too.
 	s := im.settings.get()
+	if isTLS && s.tls != nil {
+		replica = tls.Server(replica, &tls.Config{MinVersion: tls.VersionTLS12, Certificates: s.tls.Certificates})
+	}
 	requests := bufio.NewReader(replica)
 
 	// The PING is optional. It is the only command of one word, which "*1" announces.

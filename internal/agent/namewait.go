@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
@@ -31,7 +32,8 @@ func (w nameWaiter) await(ctx context.Context, target redis.Address) {
 	if err != nil {
 		w.env.log.Error("Cannot tell under which name clients know the handover's target", "error", err)
 	}
-	if name != "" && !w.awaitName(ctx, name, target.Host) {
+	isPodName := strings.Contains(name, ".svc.") // An external name leads to a load balancer or a node.
+	if isPodName && !w.awaitName(ctx, name, target.Host) {
 		w.env.log.Info("Handing over although the target's name does not lead to it", "name", name)
 	}
 }

@@ -19,13 +19,19 @@ func (p *peers) dialer() redis.Dialer { return p.settings.get().operatorDialer()
 
 // agentOf returns a client of the agent beside a server.
 func (p *peers) agentOf(server redis.Address) agentapi.Client {
-	return agentapi.Client{Server: server, Token: p.settings.get().Credentials.Agent}
+	return p.settings.get().Client(server)
+}
+
+// agentOfPrimary returns a client of the agent beside the server that a replica follows. A Cluster replica dials the port
+// that its primary announces. If that is a port of a Kubernetes node, no agent listens beside it.
+func (p *peers) agentOfPrimary(followed redis.Address) (_ agentapi.Client, isReachable bool) {
+	return p.agentOf(redis.Address{Host: followed.Host, Port: p.env.Pod.Port}), len(p.settings.get().NodePorts) == 0
 }
 
 // voterAt returns a client for beats and votes, of the agent beside the server at an address from a roster.
 func (p *peers) voterAt(address string) (agentapi.Client, error) {
 	server, err := redis.ParseAddress(address)
-	return agentapi.Client{Server: server, Token: p.settings.get().Credentials.LeaseToken(server)}, err
+	return p.settings.get().PeerClient(server), err
 }
 
 // members returns the group's data servers, this one included, or none if DNS does not answer.

@@ -57,7 +57,7 @@ func checkPath(dataDir string, d redisconf.Directive) error {
 
 // checkPeerTLS refuses to turn TLS off for the links between servers that listen only for TLS.
 func checkPeerTLS(env *environment, custom redisconf.Config) error {
-	if env.Pod.TLS == nil {
+	if env.Pod.TLS == nil { // With AllowsPlaintext, the servers may be on their way to that.
 		return nil
 	}
 	required := []string{"tls-replication"}

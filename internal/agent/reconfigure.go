@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -21,14 +22,15 @@ var parkedDirectives = []string{"replica-priority", "replica-serve-stale-data"}
 
 // reconfigurer brings the mounted settings to the server: before it starts, and whenever they change while it runs.
 type reconfigurer struct {
-	env        *environment
-	status     *statusStore
-	settings   *settingsStore
-	server     *localServer
-	role       *roleState
-	acl        *aclManager
-	dryRunner  *dryRunner
-	interrupts interrupts
+	env         *environment
+	status      *statusStore
+	settings    *settingsStore
+	server      *localServer
+	role        *roleState
+	acl         *aclManager
+	dryRunner   *dryRunner
+	userChecker *userChecker
+	interrupts  interrupts
 }
 
 // loadForStart reads, validates and publishes the settings for a server that is about to start. If the user's input is
@@ -42,10 +44,16 @@ func (r *reconfigurer) loadForStart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := writeBusFiles(r.env, next); err != nil {
+		return err
+	}
 	hasUserInput := len(next.Origins) > 0 || len(next.Users.Declared()) > 0 || r.env.Pod.ACLFile != ""
 	if hasUserInput { // Our own lines need no dry run.
 		useLastKnownGood := func() bool { return next.LastKnownGood != nil && next.setInput(*next.LastKnownGood) == nil }
 		_, err = r.dryRunner.validateOrFallBack(ctx, next, useLastKnownGood)
+	}
+	if err == nil {
+		err = r.userChecker.fill(ctx, next)
 	}
 	r.settings.publish(next) // Even if they are refused, since the HTTP API needs their token.
 	return err
@@ -96,6 +104,12 @@ func (r *reconfigurer) apply(ctx context.Context, files mountedFiles) error {
 			return fmt.Errorf("keeping the old certificate: %w", err)
 		}
 	}
+	newBusFiles := hasBusIdentity(r.env, next) && !bytes.Equal(next.busTrust(), previous.busTrust())
+	if newBusFiles {
+		if err := writeBusFiles(r.env, next); err != nil {
+			return err
+		}
+	}
 	var values map[string]string
 	if newCertificate || r.needsDryRun(previous, next) {
 		keepPrevious := func() bool {
@@ -106,6 +120,10 @@ func (r *reconfigurer) apply(ctx context.Context, files mountedFiles) error {
 		if values, err = r.dryRunner.validateOrFallBack(ctx, next, keepPrevious); err != nil {
 			return err
 		}
+	}
+
+	if err := r.userChecker.fill(ctx, next); err != nil {
+		return err
 	}
 
 	// A handover or a stop depends on its connections and on the rights that it has withdrawn.
@@ -128,8 +146,8 @@ func (r *reconfigurer) apply(ctx context.Context, files mountedFiles) error {
 		if restartFor, err = r.applyConfig(ctx, conn, next, values); err != nil {
 			return err
 		}
-		if newCertificate {
-			return conn.Set(ctx, "tls-cert-file", r.env.Pod.TLS.Cert) // It reads the key and the CA again too.
+		if certificate := r.server.config.Load().Value("tls-cert-file", ""); certificate != "" && (newCertificate || newBusFiles) {
+			return conn.Set(ctx, "tls-cert-file", certificate) // It reads the key and the CA again too.
 		}
 		return nil
 	})
@@ -137,8 +155,9 @@ func (r *reconfigurer) apply(ctx context.Context, files mountedFiles) error {
 		return err
 	}
 
-	if newCertificate && r.env.isSentinel() {
-		r.settings.current.Store(next) // The status reports the certificate only once the next run presents it.
+	dialsDifferently := (next.peerTLS == nil) != (previous.peerTLS == nil) || next.AnnounceHostname != previous.AnnounceHostname
+	if r.env.isSentinel() && (newCertificate || dialsDifferently) {
+		r.settings.current.Store(next) // The status reports them only once the next run has them.
 		r.restartSentinel(ctx)
 		return nil
 	}
@@ -205,12 +224,12 @@ func (r *reconfigurer) applyDirective(ctx context.Context, conn *redis.Conn, nam
 	return actual == value, err
 }
 
-// restartSentinel restarts the process, not the container. Sentinel has no command that reloads a certificate.
+// restartSentinel restarts the process, not the container. Sentinel has no command that changes its TLS settings.
 func (r *reconfigurer) restartSentinel(ctx context.Context) {
 	name := r.env.Name
 	ordinal, _ := strconv.Atoi(name[strings.LastIndexByte(name, '-')+1:])
 	if sleep(ctx, time.Duration(ordinal)*sentinelStagger) {
-		r.env.log.Info("Starting Sentinel again, with the new certificate")
+		r.env.log.Info("Starting Sentinel again, with the new certificate or addresses")
 		r.interrupts.send(errStartAgain)
 	}
 }

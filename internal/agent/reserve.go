@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/redisconf"
+	"github.com/redis-operator/redis-operator/internal/relay"
 )
 
 const (
@@ -77,7 +77,7 @@ func (r *reserve) open(ctx context.Context) error {
 	conn := r.login.Over(near)
 	loggedIn := make(chan bool, 1)
 	go func() {
-		splice(far, socket)
+		relay.Splice(far, socket)
 		if <-loggedIn {
 			r.reopen(context.WithoutCancel(ctx))
 		}
@@ -159,15 +159,4 @@ func disconnectExcess(ctx context.Context, conn *redis.Conn, before redis.Info, 
 		}
 	}
 	return nil
-}
-
-// splice copies in both directions until either side ends, and then closes both.
-func splice(a, b net.Conn) {
-	copyThenClose := func(to, from net.Conn) {
-		_, _ = io.Copy(to, from)
-		_ = a.Close()
-		_ = b.Close()
-	}
-	go copyThenClose(a, b)
-	copyThenClose(b, a)
 }

@@ -77,7 +77,7 @@ func (m *sentinelMode) runBackground(ctx context.Context) {
 		if !monitorsNothing || s.Group == nil {
 			continue
 		}
-		login := redis.Dialer{User: agentapi.SentinelUser, Password: s.Credentials.Sentinel, TLS: s.tls}
+		login := redis.Dialer{User: agentapi.SentinelUser, Password: s.Credentials.Sentinel, TLS: s.peerTLS}
 		primary, found := m.findSolePrimary(ctx, login)
 		if !found {
 			continue

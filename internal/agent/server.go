@@ -23,6 +23,8 @@ type localServer struct {
 	startedWith atomic.Pointer[redisconf.Config]
 	// config is the whole config, with the changes made live since then. It is nil before each start.
 	config atomic.Pointer[redisconf.Config]
+	// busPort is where a Cluster node that lacks cluster-port has opened its bus.
+	busPort atomic.Int64
 }
 
 func newLocalServer(env *environment) *localServer {

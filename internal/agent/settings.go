@@ -64,8 +64,11 @@ type settings struct {
 	// fileUsers are the users of the ACL volume, unless fileError says why it cannot be used.
 	fileUsers redisconf.ACL
 	fileError error
-	// tls is for calls to other pods, and nil without TLS.
-	tls *tls.Config
+	// tls has the mounted certificate, and is nil without one. peerTLS is the same, or nil if peers are dialled without TLS.
+	tls, peerTLS *tls.Config
+	// managedUsers are the lines of the ManagedUsers that the server takes, and refusedUsers says what it does not.
+	managedUsers redisconf.ACL
+	refusedUsers map[string]string
 	// port is that of the instance's servers.
 	port int
 	// refusal says why the user's newest config or users were refused, if these settings hold earlier ones instead.
@@ -90,7 +93,7 @@ func (s *settings) setInput(input agentapi.Input) (err error) {
 // operatorDialer logs in to the instance's servers as the operator's user.
 func (s *settings) operatorDialer() redis.Dialer {
 	return redis.Dialer{
-		User: agentapi.OperatorUser, Password: s.Credentials.Operator, TLS: s.tls, WhenFull: agentapi.Tunnel(s.Credentials.Agent, s.port),
+		User: agentapi.OperatorUser, Password: s.Credentials.Operator, TLS: s.peerTLS, WhenFull: s.Tunnel(s.port),
 	}
 }
 
@@ -131,11 +134,15 @@ func (st *settingsStore) get() *settings { return st.current.Load() }
 // publish puts settings into effect for the agent, and reports them in the status.
 func (st *settingsStore) publish(next *settings) {
 	st.current.Store(next)
-	logins := loginsDigest(st.env, next)
+	logins, bus := loginsDigest(st.env, next), busStatus(st.env, next)
 	st.status.update(func(s *snapshot) {
 		s.Settings = agentapi.Hash(next.mounted.settings)
 		s.SettingsError = next.refusal
 		s.Certificate = next.mounted.certificateHash()
+		s.PeersUseTLS = next.peerTLS != nil
+		s.UsesHostnames = next.AnnounceHostname
+		s.Bus = bus
+		s.RefusedUsers = next.refusedUsers
 		s.Logins = logins
 		s.ACLFileRequiresLogin = agentapi.Settings{Users: next.fileUsers}.RequiresLogin(false)
 	})
@@ -172,6 +179,9 @@ func (st *settingsStore) parse(files mountedFiles) (*settings, error) {
 		if s.tls, err = redis.ClientTLS(files.cert, files.key, files.ca); err != nil {
 			return nil, fmt.Errorf("reading the TLS files: %w", err)
 		}
+	}
+	if s.PeersUseTLS || !st.env.Pod.AllowsPlaintext {
+		s.peerTLS = s.tls
 	}
 	if err := s.setInput(s.Input()); err != nil {
 		return nil, err

@@ -133,6 +133,7 @@ func (a *agent) startServer(startOnly redisconf.Config) (*process, error) {
 	}
 	a.server.startedWith.Store(&s.custom)
 	a.server.config.Store(&config)
+	a.server.busPort.Store(int64(derivedBusPort(config)))
 
 	command := exec.Command(a.env.program.path, a.env.serverArguments(path)...) //nolint:noctx // Only a safe stop may end the server.
 	if a.volumeLock.file != nil {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strconv"
 	"time"
@@ -20,7 +19,7 @@ import (
 	"github.com/redis-operator/redis-operator/internal/writable"
 )
 
-// The agent's paths. All but the probes need the instance's bearer token.
+// The agent's paths. All but the probes need the instance's token.
 const (
 	PathLive     = "/livez"
 	PathReady    = "/readyz"
@@ -35,7 +34,10 @@ const (
 )
 
 // ProtocolVersion grows when agents learn a call or a status field that the operator must not expect of older ones.
-const ProtocolVersion = 2
+const ProtocolVersion = 3
+
+// AccessProtocol is the first version whose agents know RedisUsers, external addresses and the stages of TLS.
+const AccessProtocol = 3
 
 // State is what the agent's server is doing.
 type State string
@@ -100,6 +102,13 @@ type Status struct {
 	RestartFor []string `json:"restartFor,omitempty"`
 	// Certificate is the CertificateHash of what the server presents and trusts.
 	Certificate string `json:"certificate,omitempty"`
+	// PeersUseTLS and UsesHostnames say which of those settings the server runs with.
+	PeersUseTLS   bool `json:"peersUseTLS,omitempty"`
+	UsesHostnames bool `json:"usesHostnames,omitempty"`
+	// Bus is reported by a Cluster node.
+	Bus BusStatus `json:"bus,omitzero"`
+	// RefusedUsers says why the server refuses the Rules of a ManagedUser, by its name.
+	RefusedUsers map[string]string `json:"refusedUsers,omitempty"`
 
 	// Refusal says why a client's write would fail. DiskProblem says what is wrong with the disk, even if it would not.
 	Refusal     writable.Refusal `json:"refusal,omitzero"`
@@ -147,12 +156,14 @@ type Client struct {
 	// Server is the address of the agent's server.
 	Server redis.Address
 	Token  string
+	// AllowsPlaintext lets the token be sent as it is to an agent that speaks no TLS.
+	AllowsPlaintext bool
 }
 
-// Keep-alive probes end a watch on a lost node within seconds, and cost the process nothing.
-var dialer = net.Dialer{Timeout: 2 * time.Second, KeepAliveConfig: net.KeepAliveConfig{
-	Enable: true, Idle: 3 * time.Second, Interval: time.Second, Count: 3,
-}}
+// Client returns a client of the agent beside one of the instance's servers.
+func (s Settings) Client(server redis.Address) Client {
+	return Client{Server: server, Token: s.Credentials.Agent, AllowsPlaintext: !s.CallsRequireTLS}
+}
 
 const maxReplyBytes = 1 << 20
 
@@ -181,23 +192,18 @@ func post[Reply, Body any](ctx context.Context, c Client, path string, body Body
 }
 
 func call[Reply any](ctx context.Context, c Client, method, path string, body []byte) (reply Reply, err error) {
-	agent := c.address()
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+agent+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+c.address()+path, bytes.NewReader(body))
 	if err != nil {
 		return reply, err
 	}
-	request.Header.Set("Authorization", "Bearer "+c.Token)
+	request.Close = true
 	// Not http.Client, which would hold two goroutines and two buffers for each pod that is watched.
-	conn, err := dialer.DialContext(ctx, "tcp", agent)
+	conn, err := c.send(ctx, request)
 	if err != nil {
 		return reply, err
 	}
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
-	request.Close = true
-	if err := request.Write(conn); err != nil {
-		return reply, err
-	}
+	defer interruptWhenDone(ctx, conn)()
 	response, err := http.ReadResponse(bufio.NewReaderSize(conn, 256), request)
 	if err != nil {
 		return reply, err

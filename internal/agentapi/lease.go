@@ -34,7 +34,7 @@ const (
 	PathCloseTerm       = "/v1/lease/close"
 )
 
-// LeaseToken returns the bearer token of beats and votes for the agent beside one server. No other agent accepts it,
+// LeaseToken returns the token of beats and votes for the agent beside one server. No other agent accepts it,
 // because a primary sends beats to any replica, even one that is no pod of the instance.
 //
 // It derives from the one credential that a replication shares with a RedisSentinel, whose agents serve as its witnesses.
@@ -45,6 +45,13 @@ func (c Credentials) LeaseToken(receiver redis.Address) string {
 	mac := hmac.New(sha256.New, []byte(c.Sentinel))
 	mac.Write([]byte("lease " + receiver.String()))
 	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// PeerClient returns a client for the calls between agents, of the agent beside a server or a Sentinel.
+func (s Settings) PeerClient(server redis.Address) Client {
+	client := s.Client(server)
+	client.Token = s.Credentials.LeaseToken(server)
+	return client
 }
 
 // Vote asks the agent for its vote.

@@ -41,23 +41,24 @@ type Rotation struct {
 	DigestKey string `json:"digestKey,omitempty"`
 }
 
-// AcceptsAuthorization reports whether an Authorization header holds a valid bearer token.
-func (s Settings) AcceptsAuthorization(header string) bool {
-	return bearsAnyOf(header, s.Credentials.Agent, s.Rotation.Accepted.Agent)
+// Tokens returns those that are valid for the operator's calls.
+func (s Settings) Tokens() []string {
+	return withoutEmpty(s.Credentials.Agent, s.Rotation.Accepted.Agent)
 }
 
-// AcceptsLeaseAuthorization is AcceptsAuthorization for beats and votes. own are the addresses of the receiver's server.
-func (s Settings) AcceptsLeaseAuthorization(header string, own ...redis.Address) bool {
-	return slices.ContainsFunc(own, func(address redis.Address) bool {
-		return bearsAnyOf(header, s.Credentials.LeaseToken(address), s.Rotation.Accepted.LeaseToken(address))
-	})
-}
-
-func bearsAnyOf(header string, tokens ...string) bool {
-	for _, token := range tokens {
-		if token != "" && subtle.ConstantTimeCompare([]byte(header), []byte("Bearer "+token)) == 1 {
-			return true
-		}
+// PeerTokens returns those that are valid for the calls between agents. own are the addresses of the receiver's server.
+func (s Settings) PeerTokens(own ...redis.Address) (tokens []string) {
+	for _, address := range own {
+		tokens = append(tokens, s.Credentials.LeaseToken(address), s.Rotation.Accepted.LeaseToken(address))
 	}
-	return false
+	return withoutEmpty(tokens...)
+}
+
+func withoutEmpty(tokens ...string) []string {
+	return slices.DeleteFunc(tokens, func(token string) bool { return token == "" })
+}
+
+// IsAmong reports whether a token is one of the valid ones, in a time that does not help to guess those.
+func IsAmong(token string, valid []string) bool {
+	return slices.ContainsFunc(valid, func(other string) bool { return subtle.ConstantTimeCompare([]byte(token), []byte(other)) == 1 })
 }

@@ -38,13 +38,6 @@ const (
 	Cluster     Mode = "cluster"
 )
 
-// Port returns the agent's port beside a server on serverPort. It is derived so that servers which share a host's
-// network do not collide.
-func Port(serverPort int) int { return serverPort + 3000 }
-
-// ImportPort returns the loopback port that leads a server on serverPort to the outside server that it imports from.
-func ImportPort(serverPort int) int { return Port(serverPort) + 1 }
-
 // Pod holds what is fixed for the life of a pod. It is JSON in the variable EnvPod.
 type Pod struct {
 	Mode Mode `json:"mode"`
@@ -53,6 +46,8 @@ type Pod struct {
 	Durable      bool      `json:"durable,omitempty"`
 	GraceSeconds int64     `json:"graceSeconds"`
 	TLS          *TLSFiles `json:"tls,omitempty"`
+	// AllowsPlaintext means that the port takes clients with no TLS too.
+	AllowsPlaintext bool `json:"allowsPlaintext,omitempty"`
 	// ACLFile is a file of further users.
 	ACLFile string `json:"aclFile,omitempty"`
 	// PasswordFromEnv means the user gave REDIS_PASSWORD in spec.env.
@@ -74,6 +69,12 @@ type TLSFiles struct {
 type Settings struct {
 	Credentials Credentials `json:"credentials"`
 	Rotation    Rotation    `json:"rotation,omitzero"`
+	// CallsRequireTLS means that every agent of the instance speaks TLS, so that no token may be sent or taken without it.
+	CallsRequireTLS bool `json:"callsRequireTLS,omitempty"`
+	// PeersUseTLS makes a pod that AllowsPlaintext connect to the other servers with TLS.
+	PeersUseTLS bool `json:"peersUseTLS,omitempty"`
+	// Bus is set in a Cluster whose clients need no TLS.
+	Bus *Bus `json:"bus,omitempty"`
 	// Exposed means the server is reachable from outside the cluster, so an ACL file must not open it.
 	Exposed bool `json:"exposed,omitempty"`
 	// LoginConfigMaps names the ConfigMaps that set a password or declare users, so that the operator notices their loss.
@@ -85,6 +86,8 @@ type Settings struct {
 	Config  string        `json:"config,omitempty"`
 	Origins []string      `json:"origins,omitempty"`
 	Users   redisconf.ACL `json:"users,omitempty"`
+	// ManagedUsers are those of RedisUsers. Each is accepted or refused by itself.
+	ManagedUsers []ManagedUser `json:"managedUsers,omitempty"`
 	// LastKnownGood is the last Input that is known to work. A server starts with it if it refuses the current one.
 	LastKnownGood *Input `json:"proven,omitempty"`
 	// MemoryPercent is the share of the memory limit that becomes maxmemory.
@@ -113,6 +116,8 @@ type Settings struct {
 	Source *Source `json:"source,omitempty"`
 	// NodePorts are what each Cluster pod announces, if it is reached through its node.
 	NodePorts map[string]NodePorts `json:"nodePorts,omitempty"`
+	// External is where clients outside Kubernetes reach each pod. An empty Host stands for the address of the pod's node.
+	External map[string]redis.Address `json:"external,omitempty"`
 
 	// Group is what a Sentinel monitors, and MemberPort the port of its servers.
 	Group      *redis.Group `json:"group,omitempty"`
@@ -201,7 +206,7 @@ type NodePorts struct {
 
 // Credentials are generated for each instance, even one with no password, so that a recycled pod IP cannot join two.
 type Credentials struct {
-	// Agent is the bearer token of control calls. The others are the passwords of the internal users.
+	// Agent is the token of control calls. The others are the passwords of the internal users.
 	Agent       string `json:"agent"`
 	Operator    string `json:"operator"`
 	Replication string `json:"replication"`

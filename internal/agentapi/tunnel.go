@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"time"
 
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
@@ -18,40 +17,39 @@ const (
 )
 
 // Tunnel returns a redis.Dialer's WhenFull for the servers of an instance, which listen on serverPort.
-func Tunnel(token string, serverPort int) func(context.Context, redis.Address) (net.Conn, error) {
+func (s Settings) Tunnel(serverPort int) func(context.Context, redis.Address) (net.Conn, error) {
+	template := s.Client(redis.Address{})
 	return func(ctx context.Context, server redis.Address) (net.Conn, error) {
 		if server.Port != serverPort { // Such as a node port, beside which no agent listens.
 			return nil, fmt.Errorf("%s has no agent", server)
 		}
-		return Client{Server: server, Token: token}.dialUpgraded(ctx, PathTunnel, TunnelProtocol)
+		agent := template
+		agent.Server = server
+		return agent.dialUpgraded(ctx, PathTunnel, TunnelProtocol)
 	}
 }
 
 // dialUpgraded returns a connection to the agent that has left HTTP for another protocol, in which the caller speaks first.
 func (c Client) dialUpgraded(ctx context.Context, path, protocol string) (net.Conn, error) {
-	conn, err := dialer.DialContext(ctx, "tcp", c.address())
+	call, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.address()+path, nil)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.upgrade(ctx, conn, path, protocol); err != nil {
+	call.Header.Set("Connection", "Upgrade")
+	call.Header.Set("Upgrade", protocol)
+	conn, err := c.send(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	if err := awaitUpgrade(ctx, conn, call); err != nil {
 		_ = conn.Close()
 		return nil, err
 	}
 	return conn, nil
 }
 
-func (c Client) upgrade(ctx context.Context, conn net.Conn, path, protocol string) error {
-	call, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.address()+path, nil)
-	if err != nil {
-		return err
-	}
-	call.Header.Set("Authorization", "Bearer "+c.Token)
-	call.Header.Set("Connection", "Upgrade")
-	call.Header.Set("Upgrade", protocol)
-	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
-	if err := call.Write(conn); err != nil {
-		return err
-	}
+func awaitUpgrade(ctx context.Context, conn net.Conn, call *http.Request) error {
+	defer interruptWhenDone(ctx, conn)()
 	// The server never speaks first, so the reader cannot take more than the response.
 	response, err := http.ReadResponse(bufio.NewReader(conn), call)
 	if err != nil {

@@ -44,8 +44,12 @@ func mainCredentials(ctx context.Context, reader inventory.Reader, snapshot inve
 		return credentials, nil
 	}
 	credentials.Sentinel = servers.Current.Credentials.Sentinel
-	if (servers.TLS != nil) != (w.TLS != nil) {
+	own, theirs := w.Owner.SharedSpec().TLS, servers.Owner.SharedSpec().TLS
+	if (own != nil) != (theirs != nil) {
 		return credentials, status.Stalled(v1beta2.ReasonInvalidSpec, "spec.TLS must be set on both this resource and RedisReplication %q, or on neither", servers.Name)
+	}
+	if own.IsGenerated() != theirs.IsGenerated() {
+		return credentials, status.Stalled(v1beta2.ReasonInvalidSpec, "spec.TLS.generate must be set on both this resource and RedisReplication %q, or on neither", servers.Name)
 	}
 	return credentials, nil
 }
@@ -69,7 +73,7 @@ func newCredentials() agentapi.Credentials {
 // pods that have no agent while the rest of the spec cannot be applied. The main workload's must exist first.
 func LoginSecret(ctx context.Context, reader inventory.Reader, snapshot inventory.Snapshot, w *inventory.Workload) (_ *corev1.Secret, err error) {
 	var inputs k8sutils.Inputs
-	if inputs.Password, err = readPassword(ctx, reader, w.KubernetesConfig.RedisSecret); err != nil {
+	if inputs.Password, err = ReadPassword(ctx, reader, w.KubernetesConfig.RedisSecret); err != nil {
 		return nil, err
 	}
 	if w != snapshot.Main {

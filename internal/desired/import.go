@@ -32,7 +32,7 @@ func (r resolver) importSource(ctx context.Context, w *inventory.Workload) (*age
 }
 
 func readSource(ctx context.Context, reader inventory.Reader, spec *v1beta2.ReplicaOf, acceptedReplID string) (*agentapi.Source, error) {
-	password, err := readPassword(ctx, reader, spec.PasswordSecret)
+	password, err := ReadPassword(ctx, reader, spec.PasswordSecret)
 	if err != nil {
 		return nil, err
 	}

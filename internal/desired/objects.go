@@ -43,13 +43,13 @@ func (p Progress) allHaveCurrent(w *inventory.Workload) bool {
 //  2. Those of them that are optional, so that they take no place in a quota from the others.
 //  3. Each StatefulSet, after the Secret that its pods mount. The Secret's copy comes between the two, so that a
 //     StatefulSet that is refused does not leave the copy with retired credentials.
-//  4. The copies of Secrets that are new, since a copy is optional too.
-func (s State) Objects(ctx context.Context, reader inventory.Reader, snapshot inventory.Snapshot, progress ProgressByWorkload) ([]client.Object, status.Report, error) {
+//  4. The copies of Secrets that are new, and the connection Secret, since those are optional too.
+func (s State) Objects(ctx context.Context, reader inventory.Reader, snapshot inventory.Snapshot, progress ProgressByWorkload, logins []agentapi.ManagedUser) ([]client.Object, status.Report, error) {
 	budgets := &policyv1.PodDisruptionBudgetList{}
 	if err := reader.Cached.List(ctx, budgets, client.InNamespace(reader.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, status.Report{}, err
 	}
-	allSettings, report := s.finalSettings(snapshot, progress, time.Now())
+	allSettings, report := s.finalSettings(snapshot, progress, logins, time.Now())
 
 	var required, optional, workloads, newCopies []client.Object
 	add := func(object client.Object) {
@@ -79,13 +79,23 @@ func (s State) Objects(ctx context.Context, reader inventory.Reader, snapshot in
 		for _, budget := range w.PodDisruptionBudgets(budgets.Items) {
 			add(budget)
 		}
+		if w.NetworkPolicy.IsEnabled() {
+			add(w.IngressPolicy(settings, setsOf(snapshot.Related())))
+		}
+		if w.Hibernates() {
+			statefulSet.Spec.Replicas = new(int32(0))
+		}
 	}
-	return slices.Concat(required, optional, workloads, newCopies), report, nil
+	connection, err := connectionSecret(ctx, reader, snapshot, allSettings, progress)
+	return slices.Concat(required, optional, workloads, newCopies, []client.Object{connection}), report, err
 }
 
 // IsOptional reports whether the instance can be Ready without one of its objects.
 func IsOptional(snapshot inventory.Snapshot, object client.Object) bool {
-	_, isSecret := object.(*corev1.Secret)
+	secret, isSecret := object.(*corev1.Secret)
+	if isSecret && secret.Type == k8sutils.SecretTypeConnection {
+		return true
+	}
 	return snapshot.HasWorkload(func(w *inventory.Workload) bool {
 		return w.IsOptional(object) || isSecret && object.GetName() == k8sutils.SecretCopyName(w.Name)
 	})
@@ -93,7 +103,7 @@ func IsOptional(snapshot inventory.Snapshot, object client.Object) bool {
 
 // finalSettings adds to each workload's settings what does not follow from the spec alone: the pods' real memory limits,
 // and what must outlast a change. The report says when the next of those runs out.
-func (s State) finalSettings(snapshot inventory.Snapshot, progress ProgressByWorkload, now time.Time) (map[string]agentapi.Settings, status.Report) {
+func (s State) finalSettings(snapshot inventory.Snapshot, progress ProgressByWorkload, logins []agentapi.ManagedUser, now time.Time) (map[string]agentapi.Settings, status.Report) {
 	all := map[string]agentapi.Settings{}
 	var report status.Report
 	for _, w := range snapshot.Workloads {
@@ -104,8 +114,11 @@ func (s State) finalSettings(snapshot inventory.Snapshot, progress ProgressByWor
 			keepLastKnownGood(w, &settings, own)
 			settings.Retiring = retiringPasswords(w, settings, own, now)
 		}
+		settings.ManagedUsers = loginsFor(w, logins)
+		settings.CallsRequireTLS = !slices.ContainsFunc(snapshot.Related(), hasPlaintextAgents)
 		noteRevocations(w, &settings, own, now)
 		if w == snapshot.Main {
+			settings.Bus = busSettings(snapshot, progress, now)
 			rotateCredentials(snapshot, &settings, progress)
 		} else {
 			shareCredentials(all[snapshot.Main.Name], &settings)
@@ -120,6 +133,7 @@ func (s State) finalSettings(snapshot inventory.Snapshot, progress ProgressByWor
 		}
 	}
 	report.NotApplied(rotationHoldUp(snapshot))
+	report.NotApplied(openBus(snapshot, progress))
 	return all, report
 }
 
@@ -129,4 +143,21 @@ func followMemoryLimits(w *inventory.Workload, wanted *agentapi.Settings, progre
 		pods[pod.Name] = pod.Object
 	}
 	w.FollowMemoryLimits(wanted, ptr.Deref(w.Current, agentapi.Settings{}), pods, progress.UsedMemory)
+}
+
+func setsOf(workloads []*inventory.Workload) (sets []k8sutils.PodSet) {
+	for _, w := range workloads {
+		sets = append(sets, w.PodSet)
+	}
+	return sets
+}
+
+// hasPlaintextAgents reports whether the workload has, or would make, a pod whose agent takes calls only without TLS.
+func hasPlaintextAgents(w *inventory.Workload) bool {
+	if w.Live != nil && k8sutils.HasPlaintextAgent(&w.Live.Spec.Template.ObjectMeta) {
+		return true
+	}
+	return w.HasPod(func(pod inventory.Pod) bool {
+		return pod.Exists() && k8sutils.HasPlaintextAgent(&pod.Object.ObjectMeta)
+	})
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
-// readPassword returns the password in a Secret, or nil if ref names none.
-func readPassword(ctx context.Context, reader inventory.Reader, ref *v1beta2.SecretKey) ([]byte, error) {
+// ReadPassword returns the password in a Secret, or nil if ref names none.
+func ReadPassword(ctx context.Context, reader inventory.Reader, ref *v1beta2.SecretKey) ([]byte, error) {
 	if !ref.IsSet() {
 		return nil, nil
 	}

@@ -38,7 +38,8 @@ func (s State) TemplateIsCurrent(w *inventory.Workload) bool {
 	revision := func(set *appsv1.StatefulSet) string {
 		return set.Spec.Template.Annotations[k8sutils.AnnotationRevision]
 	}
-	return w.Live.Status.ObservedGeneration == w.Live.Generation && revision(w.Live) == revision(wanted.StatefulSet)
+	isAsWanted := revision(w.Live) == revision(wanted.StatefulSet) && k8sutils.SameClaimTemplates(wanted.StatefulSet, w.Live)
+	return isAsWanted && w.Live.Status.ObservedGeneration == w.Live.Generation
 }
 
 // PendingRollout returns a problem if pods of the workload are to be restarted as soon as its template is current, or nil.
@@ -49,7 +50,10 @@ func (s State) PendingRollout(w *inventory.Workload) *status.Problem {
 		return nil
 	}
 	isDue := func(pod inventory.Pod) bool {
-		return pod.Exists() && !w.HeldBack(pod.Ordinal) && k8sutils.Outdated(pod.Object, &wanted.StatefulSet.Spec.Template)
+		if !pod.Exists() || w.HeldBack(pod.Ordinal) {
+			return false
+		}
+		return k8sutils.Outdated(pod.Object, &wanted.StatefulSet.Spec.Template) || len(pod.OutdatedClaims()) > 0
 	}
 	if !w.HasPod(isDue) {
 		return nil
@@ -98,7 +102,10 @@ func (r resolver) workload(ctx context.Context, w *inventory.Workload) (none Wor
 		return none, report, problem
 	}
 
-	statefulSet := w.StatefulSet(settings)
+	if problem := refuseHibernation(w, settings); problem != nil {
+		return none, report, problem
+	}
+	statefulSet := creatableSet(w).StatefulSet(settings)
 	if report, err = r.addRestore(ctx, w, &statefulSet.Spec.Template); err != nil {
 		return none, report, err
 	}
@@ -107,6 +114,15 @@ func (r resolver) workload(ctx context.Context, w *inventory.Workload) (none Wor
 		report.NotApplied(w.Name + " keeps its previous password until the pods that would be open without it have been replaced.")
 	}
 	return Workload{Settings: settings, StatefulSet: statefulSet}, report, nil
+}
+
+// creatableSet leaves out a data volume that is being added, for as long as that keeps a missing pod from being made.
+func creatableSet(w *inventory.Workload) k8sutils.PodSet {
+	set := w.PodSet
+	if w.HasPod(func(pod inventory.Pod) bool { return !pod.Exists() && pod.IsBehindVolumelessPod() }) {
+		set.Durable = false
+	}
+	return set
 }
 
 // inputs reads everything that the spec refers to.
@@ -118,7 +134,7 @@ func (r resolver) inputs(ctx context.Context, w *inventory.Workload) (inputs k8s
 	if problem := w.TLSAccess.Problem; problem != nil {
 		return inputs, problem
 	}
-	if inputs.Password, err = readPassword(ctx, r.reader, w.KubernetesConfig.RedisSecret); err != nil {
+	if inputs.Password, err = ReadPassword(ctx, r.reader, w.KubernetesConfig.RedisSecret); err != nil {
 		return inputs, err
 	}
 	if err := checkPasswordVariable(ctx, r.reader, w); err != nil {
@@ -136,7 +152,7 @@ func (r resolver) inputs(ctx context.Context, w *inventory.Workload) (inputs k8s
 	if inputs.NodePorts, err = readNodePorts(ctx, r.reader, w); err != nil {
 		return inputs, err
 	}
-	inputs.Current = w.Current
+	inputs.Current, inputs.External = w.Current, w.External
 	inputs.OldAgents = w.HasPod(func(pod inventory.Pod) bool { return w.HasOldAgent(pod.Object) })
 	inputs.SingleMember = len(r.snapshot.DataPods()) == 1
 	inputs.ByHostname = r.usesHostnames(w)

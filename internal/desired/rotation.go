@@ -66,7 +66,7 @@ func rotationHoldUp(snapshot inventory.Snapshot) string {
 
 // shareCredentials gives another workload of the instance the main one's credentials and stage.
 func shareCredentials(main agentapi.Settings, wanted *agentapi.Settings) {
-	wanted.Credentials = main.Credentials
+	wanted.Credentials, wanted.Bus = main.Credentials, main.Bus
 	wanted.Rotation.Stage = main.Rotation.Stage
 	wanted.Rotation.Accepted = main.Rotation.Accepted
 }
@@ -136,6 +136,9 @@ func revokesLogin(w *inventory.Workload, wanted agentapi.Settings) bool {
 	if before := w.Current.Rotation.PodLogins; before != "" && before != wanted.Rotation.PodLogins {
 		return true
 	}
+	if wanted.CallsRequireTLS && !w.Current.CallsRequireTLS { // The tokens have been sent in clear until now.
+		return true
+	}
 	remaining := logins(wanted, w.PasswordVariable() != nil)
 	if remaining.Has(login{redisconf.DefaultUser, redisconf.NoPassword}) {
 		return false // New credentials would be as easy to read.
@@ -156,6 +159,14 @@ func logins(settings agentapi.Settings, passwordFromEnv bool) sets.Set[login] {
 	}
 	all := sets.New[login]()
 	for _, user := range users {
+		for _, password := range user.Passwords() {
+			all.Insert(login{user.Name, password})
+		}
+	}
+	for _, user := range settings.ManagedUsers {
+		if user.Rules == "" { // It is a Sentinel's, and can read nothing.
+			continue
+		}
 		for _, password := range user.Passwords() {
 			all.Insert(login{user.Name, password})
 		}

@@ -37,22 +37,37 @@ func refuseChange(w *inventory.Workload) *status.Problem {
 	if w.Live == nil {
 		return nil
 	}
-	hadTLS := k8sutils.TLSOf(&w.Live.Spec.Template.Spec) != nil
-	// The Opstree operator gives embedded Sentinels no TLS, so with TLS in the spec they cannot have been working.
-	mayGainTLS := w.Embedded && w.HasAgentlessTemplate()
 	dataTemplate, hadNodeConf := w.LiveClaimTemplates()
 	hadData := dataTemplate != ""
-
+	mayAddVolume := w.Durable && w.Mode != agentapi.Standalone
 	switch {
-	case hadTLS != (w.TLS != nil) && !mayGainTLS:
-		return status.Stalled(v1beta2.ReasonInvalidSpec, "spec.TLS cannot be added or removed while the instance runs, as old and new "+
-			"pods could not talk to each other. Revert it; or delete the resource, keeping its volumes, and apply it again.")
-	case hadData != w.Durable || hadNodeConf != (w.NodeConf != nil):
-		return status.Stalled(v1beta2.ReasonInvalidSpec, "A volume claim template cannot be added to or removed from spec.storage while the "+
-			"instance runs. Make the spec match StatefulSet %s, and copy the data to a new instance.", w.Name)
+	case hadData != w.Durable && !mayAddVolume:
+		return status.Stalled(v1beta2.ReasonInvalidSpec, "The volume claim template cannot be removed from spec.storage while the instance "+
+			"runs, nor added to a server that has no replica. Make the spec match StatefulSet %s, and copy the data to a new instance.", w.Name)
+	case hadNodeConf != (w.NodeConf != nil):
+		return status.Stalled(v1beta2.ReasonInvalidSpec, "spec.storage.nodeConfVolume cannot change while the instance runs. Make the "+
+			"spec match StatefulSet %s, and copy the data to a new instance.", w.Name)
 	case w.LivePort() != w.Port:
 		return status.Stalled(v1beta2.ReasonInvalidSpec, "spec.port cannot change while the instance runs. Set it back to %d; or delete "+
 			"the resource, keeping its volumes, and apply it again.", w.LivePort())
+	default:
+		return nil
+	}
+}
+
+// refuseHibernation names what would lose data if the running servers were all stopped.
+func refuseHibernation(w *inventory.Workload, settings agentapi.Settings) *status.Problem {
+	if !w.Hibernates() || w.IsSentinel() || w.LiveSize() == 0 {
+		return nil
+	}
+	const refusal = "The instance does not hibernate, as that could lose data: "
+	switch {
+	case !k8sutils.SavesOnExit(settings) || w.Current != nil && !k8sutils.SavesOnExit(*w.Current):
+		return status.Stalled(v1beta2.ReasonInvalidSpec, refusal+"the config turns off both appendonly and save. Turn one of them on first.")
+	case w.HasPod(inventory.Pod.LacksVolume):
+		return status.Stalled(v1beta2.ReasonInvalidSpec, refusal+"some pods of %s have no volume yet. Let them get one first.", w.Name)
+	case w.HasPod(inventory.Pod.IsAgentless):
+		return status.Stalled(v1beta2.ReasonInvalidSpec, refusal+"the Opstree operator made some of its pods. Have them replaced first.")
 	default:
 		return nil
 	}

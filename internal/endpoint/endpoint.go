@@ -34,8 +34,3 @@ func (e Endpoint) ImportAddress() redis.Address {
 func (e Endpoint) IsAt(address redis.Address) bool {
 	return address == e.Address() || address == e.NamedAddress()
 }
-
-// Agent returns a client of the pod's agent.
-func (e Endpoint) Agent(token string) agentapi.Client {
-	return agentapi.Client{Server: e.Address(), Token: token}
-}

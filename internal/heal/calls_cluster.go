@@ -1,6 +1,7 @@
 package heal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,7 +25,11 @@ func CallCluster(ctx context.Context, action topology.Action, servers observe.Se
 	}
 	s := servers.Named(action.On)
 	migration := func() reshard.Migration {
-		return reshard.Migration{Source: sideOf(s.Name), Target: sideOf(action.Targets[0]), Login: s.Set.Login}
+		target := sideOf(action.Targets[0])
+		if s.Status.Bus.UsesTLS { // MIGRATE then has TLS too.
+			target.Address.Port = cmp.Or(servers.Named(action.Targets[0]).Status.Bus.TLSPort, target.Address.Port)
+		}
+		return reshard.Migration{Source: sideOf(s.Name), Target: target, Login: s.Set.Login}
 	}
 	if err := holdElection(ctx, action, s); err != nil {
 		return err

@@ -56,7 +56,7 @@ func callSentinel(ctx context.Context, verb topology.Verb, s, primary *observe.S
 	}
 
 	address := primary.Address()
-	if s.Set.UsesHostnames && !s.Member.Agentless {
+	if s.UsesHostnames() {
 		address = primary.NamedAddress()
 	}
 	if verb == topology.SendHello {

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,9 @@ func TerminatingClaims(snapshot inventory.Snapshot) (report status.Report) {
 	for _, pod := range snapshot.DataPods() {
 		claim := terminatingClaim(pod)
 		if claim == nil || !pod.Exists() || pod.IsTerminating() {
+			continue
+		}
+		if isBeingReplaced := slices.Contains(pod.OutdatedClaims(), claim); isBeingReplaced {
 			continue
 		}
 		if left := claimDeletionGracePeriod - time.Since(claim.DeletionTimestamp.Time); left > 0 {

@@ -1,6 +1,9 @@
 package health
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/desired"
@@ -52,4 +55,17 @@ func awaitsCertificate(pod inventory.Pod, agent agentapi.Status) bool {
 	w := pod.Workload
 	mayMountAnotherSecret := w.Live != nil && k8sutils.Outdated(pod.Object, &w.Live.Spec.Template)
 	return agent.Certificate != w.TLSAccess.CertificateHash && w.TLSAccess.Problem == nil && !mayMountAnotherSecret
+}
+
+// Rotation returns status.rotation, which is nil unless a replaced password still works.
+func Rotation(snapshot inventory.Snapshot) (rotation *v1beta2.RotationStatus) {
+	for _, w := range snapshot.Workloads {
+		for _, old := range ptr.Deref(w.Current, agentapi.Settings{}).Retiring {
+			isLatest := rotation == nil || old.Until.After(rotation.EndsAt.Time)
+			if len(old.Password) > 0 && isLatest {
+				rotation = &v1beta2.RotationStatus{EndsAt: metav1.NewTime(old.Until).Rfc3339Copy()}
+			}
+		}
+	}
+	return rotation
 }

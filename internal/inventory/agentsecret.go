@@ -67,6 +67,6 @@ func (w *Workload) Login() redis.Dialer {
 	credentials := w.Current.Credentials
 	return redis.Dialer{
 		User: agentapi.OperatorUser, Password: credentials.Operator, TLS: w.TLSAccess.Config,
-		WhenFull: agentapi.Tunnel(credentials.Agent, int(w.Port)),
+		WhenFull: w.Current.Tunnel(int(w.Port)),
 	}
 }

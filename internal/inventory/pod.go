@@ -20,6 +20,8 @@ type Pod struct {
 	Name     string
 	Object   *corev1.Pod
 	Claim    *corev1.PersistentVolumeClaim
+	// isVolumeless means that the pod exists, and was made with no data claim.
+	isVolumeless bool
 }
 
 // Exists reports whether Kubernetes has the pod.
@@ -30,6 +32,11 @@ func (p Pod) IsTerminating() bool { return p.Exists() && p.Object.DeletionTimest
 
 // IsAgentless reports whether the Opstree operator made the pod.
 func (p Pod) IsAgentless() bool { return p.Exists() && !k8sutils.HasAgent(&p.Object.ObjectMeta) }
+
+// LacksAccessAgent reports whether the pod exists, and has no agent of agentapi.AccessProtocol.
+func (p Pod) LacksAccessAgent() bool {
+	return p.IsAgentless() || p.Exists() && k8sutils.HasPlaintextAgent(&p.Object.ObjectMeta)
+}
 
 // IP is empty unless the pod holds an address. That of a finished pod may be another's by now.
 func (p Pod) IP() string {

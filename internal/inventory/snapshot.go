@@ -88,6 +88,15 @@ func (s Snapshot) Sentinels() []*Workload {
 	return append(embedded, s.Monitors...)
 }
 
+// Related returns the instance's workloads, and those of the other resources that they work with.
+func (s Snapshot) Related() []*Workload {
+	related := slices.Concat(s.Workloads, s.Monitors)
+	if s.Monitored != nil {
+		related = append(related, s.Monitored)
+	}
+	return related
+}
+
 // HasWorkload reports whether one of the instance's own workloads passes the test.
 func (s Snapshot) HasWorkload(test func(*Workload) bool) bool {
 	return slices.ContainsFunc(s.Workloads, test)

@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"github.com/redis-operator/redis-operator/internal/redis"
+
 	"cmp"
 	"context"
 	"slices"
@@ -29,6 +31,8 @@ type Workload struct {
 
 	AgentSecret
 	TLSAccess TLSAccess
+	// External has the pods whose Service of externalAccess has its address. An empty host stands for the pod's node.
+	External map[string]redis.Address
 }
 
 // Workload reads what exists of one pod set.
@@ -54,6 +58,9 @@ func (r Reader) Workload(ctx context.Context, set k8sutils.PodSet) (w *Workload,
 	w.Pods = w.listPods(pods.Items)
 
 	if w.AgentSecret, err = r.agentSecret(ctx, set); err != nil {
+		return nil, err
+	}
+	if w.External, err = r.externalAddresses(ctx, w); err != nil {
 		return nil, err
 	}
 	w.TLSAccess, err = r.tlsAccess(ctx, w)
@@ -99,7 +106,9 @@ func (w *Workload) listPods(existing []corev1.Pod) (pods []Pod) {
 		if ordinal < expected || byOrdinal[ordinal] != nil {
 			name := v1beta2.PodName(w.Name, ordinal)
 			claim := claims[w.DataClaimTemplate()+"-"+name]
-			pods = append(pods, Pod{Workload: w, Ordinal: ordinal, Name: name, Object: byOrdinal[ordinal], Claim: claim})
+			pod := Pod{Workload: w, Ordinal: ordinal, Name: name, Object: byOrdinal[ordinal], Claim: claim}
+			pod.isVolumeless = pod.Exists() && !w.HasDataVolume(&pod.Object.Spec)
+			pods = append(pods, pod)
 		}
 	}
 	return pods

@@ -40,6 +40,8 @@ func Classify(target Target, answers Answers) topology.Member {
 	m.Terminating = m.Terminating || status.Stopping
 	m.Machine, m.Lease = target.Node, status.Lease
 	m.ScriptsPassFence = info.ScriptsPassFence
+	m.Rewriting = info.AOFRewriting
+	m.VolumeOutdated = m.VolumeOutdated && len(status.SetAside) == 0 // A person has yet to look at those copies.
 	m.CanSetAside = status.Protocol >= 1
 	configNeedsRestart := len(status.RestartFor) > 0 && status.Settings == target.Set.SettingsHash
 	m.Outdated = m.Outdated || configNeedsRestart && target.MayRestart

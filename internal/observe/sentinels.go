@@ -30,7 +30,7 @@ func sentinelView(s *Server, sentinels, data Servers) group.Sentinel {
 		view.ReportedPrimary = primary.Name
 	}
 	namesAnIP := net.ParseIP(seen.Primary.Host) != nil
-	view.WrongForm = s.Set.UsesHostnames == namesAnIP && !s.Member.Agentless
+	view.WrongForm = s.UsesHostnames() == namesAnIP && !s.Member.Agentless
 	view.DownFor, view.FailingOver, view.Switched = seen.DownFor, seen.FailingOver, seen.Switched
 
 	wanted := *s.Set.Settings.Group

@@ -84,7 +84,15 @@ type Server struct {
 func (s *Server) IsUp() bool { return s.Member.State == topology.Up }
 
 // AgentClient returns a client of the pod's agent.
-func (s *Server) AgentClient() agentapi.Client { return s.Agent(s.Set.Settings.Credentials.Agent) }
+func (s *Server) AgentClient() agentapi.Client { return s.Set.Settings.Client(s.Address()) }
+
+// UsesHostnames reports whether a Sentinel is to know the servers by their DNS names, and is able to by now.
+func (s *Server) UsesHostnames() bool {
+	if s.Status.Protocol >= agentapi.AccessProtocol {
+		return s.Status.UsesHostnames
+	}
+	return s.Set.UsesHostnames && !s.Member.Agentless
+}
 
 // Servers is the result of one observation.
 type Servers []*Server

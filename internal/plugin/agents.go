@@ -28,14 +28,14 @@ const (
 // writes between two answers do not look like lag.
 func (p *plugin) askAgents(ctx context.Context, pods []instancePod, primaries []string) (map[string]agentapi.Status, error) {
 	pods = slices.DeleteFunc(slices.Clone(pods), func(s instancePod) bool { return s.set.IsSentinel() || !s.runsAgent() })
-	tokens := map[string]string{}
+	settings := map[string]agentapi.Settings{}
 	for _, s := range pods {
-		if _, known := tokens[s.set.Name]; !known {
-			token, err := p.agentToken(ctx, s.set.Name)
+		if _, known := settings[s.set.Name]; !known {
+			read, err := p.agentSettings(ctx, s.set.Name)
 			if err != nil {
 				return nil, err
 			}
-			tokens[s.set.Name] = token
+			settings[s.set.Name] = read
 		}
 	}
 	statuses := make([]agentapi.Status, len(pods))
@@ -46,7 +46,7 @@ func (p *plugin) askAgents(ctx context.Context, pods []instancePod, primaries []
 		for i, s := range pods {
 			if slices.Contains(primaries, s.name) == primary {
 				calls.Go(func() error {
-					statuses[i], failures[i] = p.askAgent(ctx, s, tokens[s.set.Name])
+					statuses[i], failures[i] = p.askAgent(ctx, s, settings[s.set.Name])
 					return nil
 				})
 			}
@@ -65,19 +65,18 @@ func (p *plugin) askAgents(ctx context.Context, pods []instancePod, primaries []
 	return answers, failure
 }
 
-func (p *plugin) agentToken(ctx context.Context, statefulSet string) (string, error) {
+func (p *plugin) agentSettings(ctx context.Context, statefulSet string) (settings agentapi.Settings, err error) {
 	var secret corev1.Secret
 	if err := p.client.Get(ctx, client.ObjectKey{Name: v1beta2.AgentSecretName(statefulSet)}, &secret); err != nil {
-		return "", err
+		return settings, err
 	}
-	var settings agentapi.Settings
 	if err := json.Unmarshal(secret.Data[agentapi.SettingsKey], &settings); err != nil {
-		return "", fmt.Errorf("reading Secret %s: %w", secret.Name, err)
+		return settings, fmt.Errorf("reading Secret %s: %w", secret.Name, err)
 	}
-	return settings.Credentials.Agent, nil
+	return settings, nil
 }
 
-func (p *plugin) askAgent(ctx context.Context, s instancePod, token string) (agentapi.Status, error) {
+func (p *plugin) askAgent(ctx context.Context, s instancePod, settings agentapi.Settings) (agentapi.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, agentTimeout)
 	defer cancel()
 	local, err := p.streams().forward(ctx, s.name, agentapi.Port(int(s.set.Port)))
@@ -85,5 +84,5 @@ func (p *plugin) askAgent(ctx context.Context, s instancePod, token string) (age
 		return agentapi.Status{}, err
 	}
 	// The client takes the address of a server, and adds the offset itself.
-	return agentapi.Client{Server: redis.Address{Host: loopback, Port: local - v1beta2.AgentPortOffset}, Token: token}.Status(ctx)
+	return settings.Client(redis.Address{Host: loopback, Port: local - v1beta2.AgentPortOffset}).Status(ctx)
 }

@@ -78,6 +78,9 @@ func (p Provisioner) apply(ctx context.Context, desired, live client.Object) (re
 	isSecret := kind == inventory.KindSecret
 	if isSecret {
 		p.Reader.Cache.Remember(kind, desired)
+		if desired.(*corev1.Secret).Type == k8sutils.SecretTypeConnection { // No pod of the instance reads it.
+			return report, nil
+		}
 	}
 	// The pods were judged by the objects as they were before, so the instance is not Ready until it has been seen again.
 	if live == nil || isSecret || desired.GetGeneration() != live.GetGeneration() {

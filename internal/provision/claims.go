@@ -1,6 +1,10 @@
 package provision
 
 import (
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/redis-operator/redis-operator/k8sutils"
+
 	"cmp"
 	"context"
 	"errors"
@@ -39,12 +43,13 @@ func (p Provisioner) growClaims(ctx context.Context, w *inventory.Workload) (rep
 			expansion = cmp.Or(expansion, unfinishedExpansion(claim))
 			order := claim.Spec.Resources.Requests.Storage().Cmp(*wanted)
 			switch {
+			case claim.Annotations[k8sutils.AnnotationReplaceFor] == k8sutils.ClaimShape(&template):
+				unapplied = "Claims of another storage class or size are replaced one by one, each once its pod is a replica in sync " +
+					"with no set-aside data. A server that has no replica keeps its claim."
 			case order > 0:
-				unapplied = fmt.Sprintf("Claims larger than %s keep their size, as volumes cannot shrink.", wanted)
+				unapplied = fmt.Sprintf("Claims larger than %s keep their size, as they were not made smaller through the spec.", wanted)
 			case order < 0 && claim.Status.Phase == corev1.ClaimBound:
-				grown := status.Clone(claim)
-				grown.Spec.Resources.Requests[corev1.ResourceStorage] = *wanted
-				err := p.Client.Patch(ctx, grown, client.MergeFrom(claim))
+				err := p.grow(ctx, claim, *wanted)
 				if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 					unapplied = fmt.Sprintf("Claims cannot grow to %s: %v.", wanted, err)
 					report.RequeueIn(growthRetryInterval)
@@ -59,6 +64,12 @@ func (p Provisioner) growClaims(ctx context.Context, w *inventory.Workload) (rep
 		report.NotApplied(expansion)
 	}
 	return report, nil
+}
+
+func (p Provisioner) grow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity, options ...client.PatchOption) error {
+	grown := status.Clone(claim)
+	grown.Spec.Resources.Requests[corev1.ResourceStorage] = size
+	return p.Client.Patch(ctx, grown, client.MergeFrom(claim), options...)
 }
 
 // expansionConditions are those by which a claim explains why it has not grown, the most serious first.

@@ -86,6 +86,11 @@ func (p Provisioner) Sync(ctx context.Context, snapshot inventory.Snapshot, obje
 		return report, err
 	}
 
+	for _, w := range snapshot.Workloads { // The StatefulSet's old templates show what has changed, and are about to go.
+		if err := p.markOutdatedClaims(ctx, w); err != nil {
+			return report, err
+		}
+	}
 	applied, err := p.applyAll(ctx, snapshot, pairs, limits)
 	report.Merge(applied)
 	if apierrors.IsInvalid(err) {

@@ -1,6 +1,8 @@
 package provision
 
 import (
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -26,10 +28,16 @@ func (p Provisioner) prune(ctx context.Context, instance v1beta2.Instance, desir
 		wanted[inventory.Reference(kind.Kind, object.GetName())] = true
 	}
 
+	// These outlive TLS.generate, since pods and clients go on using them for a while.
+	for _, issuer := range []string{instance.GetName(), v1beta2.FirstStatefulSetName(instance)} {
+		wanted[inventory.Reference(inventory.KindSecret, v1beta2.GeneratedCASecretName(issuer))] = true
+		wanted[inventory.Reference(inventory.KindSecret, v1beta2.GeneratedTLSSecretName(issuer))] = true
+	}
 	lists := map[string]client.ObjectList{
 		"StatefulSet":         &appsv1.StatefulSetList{},
 		"Service":             &corev1.ServiceList{},
 		"PodDisruptionBudget": &policyv1.PodDisruptionBudgetList{},
+		"NetworkPolicy":       &networkingv1.NetworkPolicyList{},
 		inventory.KindSecret:  &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}},
 	}
 	owned := client.MatchingFields{inventory.IndexOwner: string(instance.GetUID())}

@@ -57,15 +57,20 @@ func (p Provisioner) RestoreAgentSecrets(ctx context.Context, snapshot inventory
 		}
 		secret := w.Secret(*w.Current)
 		secret.Data = w.RecoveredFrom.Data
-		live, err := p.liveObject(ctx, secret)
-		if err == nil && nameConflict(snapshot.Instance, secret, live) == nil {
-			var applied status.Report
-			applied, err = p.apply(ctx, secret, live)
-			report.Merge(applied)
-		}
+		applied, err := p.ApplySecret(ctx, snapshot.Instance, secret)
+		report.Merge(applied)
 		errs = append(errs, err)
 	}
 	return report, errors.Join(errs...)
+}
+
+// ApplySecret writes one of the instance's Secrets, unless another's has its name.
+func (p Provisioner) ApplySecret(ctx context.Context, instance v1beta2.Instance, secret *corev1.Secret) (status.Report, error) {
+	live, err := p.liveObject(ctx, secret)
+	if err != nil || nameConflict(instance, secret, live) != nil {
+		return status.Report{}, err
+	}
+	return p.apply(ctx, secret, live)
 }
 
 // CreateSecret creates a Secret unless one of its name exists.

@@ -1,6 +1,10 @@
 package redis
 
 import (
+	"strings"
+
+	goredis "github.com/redis/go-redis/v9"
+
 	"context"
 	"fmt"
 	"maps"
@@ -103,6 +107,25 @@ func (c *Conn) DeleteUsers(ctx context.Context, users redisconf.ACL) error {
 		command = append(command, user.Name)
 	}
 	return c.do(ctx, command...)
+}
+
+// TryRules returns why the server refuses each list of ACL rules, or "" for one that it takes. It leaves a user behind.
+func (c *Conn) TryRules(ctx context.Context, lists [][]string) ([]string, error) {
+	replies, _ := c.client.Pipelined(ctx, func(pipe goredis.Pipeliner) error { // Each reply has its own error.
+		for _, rules := range lists {
+			pipe.ACLSetUser(ctx, "trial", append([]string{"reset"}, rules...)...)
+		}
+		return nil
+	})
+	refusals := make([]string, len(lists))
+	for i, reply := range replies {
+		if err := reply.Err(); IsReply(err) {
+			refusals[i] = strings.TrimPrefix(err.Error(), "ERR ")
+		} else if err != nil {
+			return nil, fmt.Errorf("ACL SETUSER: %w", err)
+		}
+	}
+	return refusals, nil
 }
 
 // Grant adds rules to a user.

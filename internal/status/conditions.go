@@ -46,7 +46,7 @@ func (c Conditions) SetNotReady(problem *Problem) {
 		}
 	}
 	c.Set(v1beta2.ConditionReady, metav1.ConditionFalse, problem.Reason, problem.Message)
-	setIf(!problem.NeedsPerson, v1beta2.ConditionReconciling)
+	setIf(!problem.NeedsPerson && !problem.IsIntended, v1beta2.ConditionReconciling)
 	setIf(problem.NeedsPerson, v1beta2.ConditionStalled)
 }
 

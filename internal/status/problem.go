@@ -14,6 +14,8 @@ type Problem struct {
 	Message string
 	// NeedsPerson makes the resource Stalled. Any other problem is expected to pass by itself.
 	NeedsPerson bool
+	// IsIntended means that the spec asks for this, so that the resource is neither Stalled nor Reconciling.
+	IsIntended bool
 }
 
 func (p *Problem) Error() string { return p.Message }

@@ -31,6 +31,8 @@ const (
 	HandOver Verb = "HandOver"
 	// Restart deletes the pod, so that it comes back with the current spec.
 	Restart Verb = "Restart"
+	// ReplaceVolume deletes the pod with its outdated volumes, so that it comes back empty.
+	ReplaceVolume Verb = "ReplaceVolume"
 )
 
 // Actions on a member of a group.
@@ -115,6 +117,7 @@ var phrases = map[Verb]string{
 	SetAside:         "set aside the data of %s",
 	HandOver:         "hand over from %s",
 	Restart:          "restart %s",
+	ReplaceVolume:    "replace the volume of %s",
 	Park:             "detach %s",
 	SetFence:         "set min-replicas-to-write on %s",
 	FollowSource:     "start the import on %s",

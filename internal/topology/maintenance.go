@@ -94,6 +94,7 @@ func (w Maintenance) handOver(step *Step, targets []Member) {
 func (w Maintenance) rollOut(step *Step, successors []Member) {
 	next, found := NextRestart(w.Members, w.servesForRollout, w.Primary.Name)
 	if !found {
+		w.replaceVolumes(step, successors)
 		return // If a member holds up the rollout, the caller reports it with a reason of its own.
 	}
 	isPrimary := next.Name == w.Primary.Name

@@ -82,6 +82,10 @@ type Member struct {
 	ScalingIn bool
 	// Outdated means that the pod is due for a restart.
 	Outdated bool
+	// VolumeOutdated means that it is due for a new volume.
+	VolumeOutdated bool
+	// Rewriting means that the server is writing a new AOF, without which its volume may not hold its copy.
+	Rewriting bool
 	// Available means that the pod has been ready for minReadySeconds.
 	Available bool
 

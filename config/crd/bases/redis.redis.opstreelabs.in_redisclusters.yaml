@@ -77,8 +77,14 @@ spec:
             description: The desired state.
             properties:
               TLS:
-                description: Makes the server port TLS-only, under the same number.
+                description: |-
+                  Makes the server port TLS-only, under the same number. It can be added and
+                  removed while the instance runs.
                 properties:
+                  allowPlaintext:
+                    description: Lets clients with no TLS in too, on the same port,
+                      for as long as it is set.
+                    type: boolean
                   ca:
                     description: Key of the CA certificate in the Secret. If empty,
                       "ca.crt" is used where the Secret has it.
@@ -87,6 +93,11 @@ spec:
                     description: Key of the certificate in the Secret. Defaults to
                       "tls.crt".
                     type: string
+                  generate:
+                    description: |-
+                      Has the operator issue and renew a CA and a certificate, in place of secret.
+                      A RedisSentinel shares those of its RedisReplication.
+                    type: boolean
                   key:
                     description: Key of the private key in the Secret. Defaults to
                       "tls.key".
@@ -128,9 +139,13 @@ spec:
                       secretName:
                         type: string
                     type: object
-                required:
-                - secret
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .secret
+                  message: 'name the Secret with the certificate, set generate: true,
+                    or leave TLS out'
+                  reason: FieldValueRequired
+                  rule: has(self.secret) || (has(self.generate) && self.generate)
               acl:
                 description: Where the ACL file comes from. Absent or empty means
                   no ACL file.
@@ -185,10 +200,10 @@ spec:
               clusterSize:
                 description: |-
                   Number of shards and also of followers, so 3 means 6 pods, unless
-                  redisLeader.replicas or redisFollower.replicas says otherwise.
+                  redisLeader.replicas or redisFollower.replicas says otherwise. 0 hibernates the Cluster.
                 format: int32
                 maximum: 100
-                minimum: 1
+                minimum: 0
                 type: integer
               clusterVersion:
                 default: v7
@@ -279,6 +294,38 @@ spec:
                   - name
                   type: object
                 type: array
+              externalAccess:
+                description: |-
+                  A Service for each pod, so that clients outside Kubernetes can follow redirects.
+                  Replication stays inside.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations of the Services.
+                    type: object
+                  domain:
+                    description: |-
+                      Sends clients to <pod>.<domain>, in place of the address of the load balancer
+                      or the node. Each Service is annotated with its name for ExternalDNS.
+                    type: string
+                  loadBalancerSourceRanges:
+                    description: The address ranges from which the load balancers
+                      take connections.
+                    items:
+                      type: string
+                    type: array
+                  type:
+                    description: |-
+                      Type of the Services. With no password they also need the annotation
+                      redis.opstreelabs.in/allow-unauthenticated-access: "true".
+                    enum:
+                    - LoadBalancer
+                    - NodePort
+                    type: string
+                required:
+                - type
+                type: object
               failover:
                 description: How long a failure lasts before it is acted on.
                 properties:
@@ -313,6 +360,11 @@ spec:
                   message: must be at least leaseDuration
                   rule: '!has(self.busyTimeout) || !has(self.leaseDuration) || duration(self.busyTimeout)
                     >= duration(self.leaseDuration)'
+              hibernate:
+                description: |-
+                  Stops all pods and keeps the volumes, as does a clusterSize of 0. Servers
+                  with no data volume are refused.
+                type: boolean
               hostNetwork:
                 description: Runs the pods in the network of their nodes.
                 type: boolean
@@ -759,6 +811,88 @@ spec:
                     type: object
                 required:
                 - image
+                type: object
+              networkPolicy:
+                description: A NetworkPolicy that keeps other pods off the instance's
+                  internal ports.
+                properties:
+                  enabled:
+                    description: |-
+                      Creates it. The instance's pods, its Sentinels and the operator may then use
+                      every port, and nobody else may use the internal ones.
+                    type: boolean
+                  from:
+                    description: |-
+                      Who else may use the ports of the server, the exporter and the sidecars.
+                      If it is empty, everyone may.
+                    items:
+                      properties:
+                        ipBlock:
+                          properties:
+                            cidr:
+                              type: string
+                            except:
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        podSelector:
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    type: array
                 type: object
               persistenceEnabled:
                 description: |-
@@ -4741,10 +4875,96 @@ spec:
             - clusterSize
             - kubernetesConfig
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .clusterSize
+              message: 0 hibernates the instance, which would lose data that has no
+                volume
+              rule: self.clusterSize > 0 || has(self.storage)
           status:
             default: {}
             description: The state that the operator last saw.
             properties:
+              TLS:
+                description: How far the instance is between no TLS and only TLS.
+                properties:
+                  inUse:
+                    description: The last spec.TLS that was applied, which serves
+                      until TLS is off.
+                    properties:
+                      allowPlaintext:
+                        description: Lets clients with no TLS in too, on the same
+                          port, for as long as it is set.
+                        type: boolean
+                      ca:
+                        description: Key of the CA certificate in the Secret. If empty,
+                          "ca.crt" is used where the Secret has it.
+                        type: string
+                      cert:
+                        description: Key of the certificate in the Secret. Defaults
+                          to "tls.crt".
+                        type: string
+                      generate:
+                        description: |-
+                          Has the operator issue and renew a CA and a certificate, in place of secret.
+                          A RedisSentinel shares those of its RedisReplication.
+                        type: boolean
+                      key:
+                        description: Key of the private key in the Secret. Defaults
+                          to "tls.key".
+                        type: string
+                      secret:
+                        description: The Secret with the certificate, mounted at /tls.
+                        properties:
+                          defaultMode:
+                            format: int32
+                            type: integer
+                          defaultUser:
+                            format: int64
+                            type: integer
+                          items:
+                            items:
+                              properties:
+                                key:
+                                  type: string
+                                mode:
+                                  format: int32
+                                  type: integer
+                                path:
+                                  type: string
+                                user:
+                                  format: int64
+                                  type: integer
+                              required:
+                              - key
+                              - path
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          optional:
+                            type: boolean
+                          secretName:
+                            type: string
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .secret
+                      message: 'name the Secret with the certificate, set generate:
+                        true, or leave TLS out'
+                      reason: FieldValueRequired
+                      rule: has(self.secret) || (has(self.generate) && self.generate)
+                  overlapEnds:
+                    description: 'In the stage Preferred: until when, at least, both
+                      kinds of client work.'
+                    format: date-time
+                    type: string
+                  stage:
+                    description: |-
+                      Disabled, Allowed, Preferred or Required. In the middle two, the server port
+                      takes clients with and without TLS.
+                    type: string
+                required:
+                - stage
+                type: object
               adoption:
                 description: Present if the instance was taken over from the Opstree
                   operator.
@@ -4773,6 +4993,15 @@ spec:
                 items:
                   type: string
                 type: array
+              binding:
+                description: The Secret with all that a client needs in order to connect.
+                properties:
+                  name:
+                    description: Name of the Secret, in the same namespace.
+                    type: string
+                required:
+                - name
+                type: object
               conditions:
                 description: |-
                   Ready: the instance matches its spec and serves clients. Reconciling: the
@@ -4820,6 +5049,12 @@ spec:
                   Identity of the data that the instance serves. It stays through failovers and
                   restarts, and changes when the instance comes up without its data.
                 type: string
+              externalAddresses:
+                additionalProperties:
+                  type: string
+                description: Where clients outside Kubernetes reach each pod, as host:port
+                  by the pod's name.
+                type: object
               forcePrimary:
                 description: The latest force-primary request.
                 properties:
@@ -4831,6 +5066,19 @@ spec:
                     type: string
                 required:
                 - pod
+                type: object
+              hibernation:
+                description: Present from when the instance is told to hibernate until
+                  its pods are back.
+                properties:
+                  sizes:
+                    additionalProperties:
+                      format: int32
+                      type: integer
+                    description: |-
+                      The number of pods that each StatefulSet had. All of them start again,
+                      and only then is the instance scaled in to a smaller clusterSize.
+                    type: object
                 type: object
               lastSwitchover:
                 description: |-
@@ -4908,6 +5156,16 @@ spec:
                   source:
                     description: The backup that spec.restoreFrom named.
                     type: string
+                type: object
+              rotation:
+                description: Present while a replaced password still works.
+                properties:
+                  endsAt:
+                    description: When the last of the replaced passwords stops working.
+                    format: date-time
+                    type: string
+                required:
+                - endsAt
                 type: object
               selector:
                 description: Label selector of those pods.

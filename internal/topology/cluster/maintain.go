@@ -10,6 +10,7 @@ import (
 // handovers and restarts, a reshard, and the removal of pods.
 func maintain(s *clusterState, plan *Plan) {
 	trackResharding(s, plan)
+	plan.ReplaceUnusedVolumes(s.members)
 	for _, n := range s.nodes {
 		if n.IsBroken() && n.Outdated && !n.Terminating {
 			plan.Do(topology.Restart, n.Name) // That is how a reverted spec recovers.
@@ -33,7 +34,7 @@ func maintain(s *clusterState, plan *Plan) {
 		maintainShards(s, plan)
 		if !plan.Resharding {
 			scaleIn(s, plan)
-		} else if !s.SpecBlocked && !plan.Has(topology.HandOver, topology.Restart) {
+		} else if !s.SpecBlocked && !plan.Has(topology.HandOver, topology.Restart, topology.ReplaceVolume) {
 			moveSlots(s, plan)
 		}
 	}
@@ -49,14 +50,16 @@ func maintain(s *clusterState, plan *Plan) {
 }
 
 // maintainShards plans switchovers and rollouts. Each shard is planned as a replication group would be, and the actions
-// are then held to two limits across the shards:
+// are then held to three limits across the shards:
 //
 //   - One primary changes at a time.
 //   - Replicas restart in all shards at once, but only after a first pod has shown that the new revision works.
+//   - One volume is replaced at a time.
 func maintainShards(s *clusterState, plan *Plan) {
 	checkSwitchover(s, plan)
 	revisionWorks := s.anyNode(func(n *node) bool { return !n.ScalingIn && !n.Outdated && n.shard.isHealthyMember(n) })
 	rolloutHasBegun := s.anyNode(func(n *node) bool { return !n.ScalingIn && (n.Terminating || !n.Outdated) })
+	allAreHealthy := !s.anyNode(func(n *node) bool { return !n.ScalingIn && !n.shard.isHealthyMember(n) })
 	primaryIsChanging := s.anyNode(func(n *node) bool { return n.HandingOver || (n.Terminating && len(n.ownedSlots) > 0) })
 
 	for _, sh := range s.keptShards() {
@@ -77,6 +80,9 @@ func maintainShards(s *clusterState, plan *Plan) {
 			}
 			awaitsFirstPod := rolloutHasBegun && !revisionWorks
 			if action.Verb == topology.Restart && (awaitsFirstPod || plansRestartOf(plan, action.On)) {
+				continue
+			}
+			if action.Verb == topology.ReplaceVolume && (!allAreHealthy || plan.Has(topology.ReplaceVolume)) {
 				continue
 			}
 			plan.Add(action)

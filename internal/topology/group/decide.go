@@ -41,6 +41,7 @@ func decideWithoutImport(g Group) Plan {
 		}
 		maintainWithoutPrimary(g, &plan)
 	}
+	plan.ReplaceUnusedVolumes(g.Members)
 	return plan
 }
 

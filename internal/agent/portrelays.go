@@ -1,0 +1,85 @@
+package agent
+
+import (
+	"context"
+	"net"
+	"sync"
+
+	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/redis"
+	"github.com/redis-operator/redis-operator/internal/relay"
+)
+
+// portRelays listens on the ports that the pod is known by and that the server itself does not have. Most pods have none.
+type portRelays struct {
+	env      *environment
+	settings *settingsStore
+	server   *localServer
+	// sentinelDoor is nil unless the server is a Sentinel.
+	sentinelDoor *externalSentinel
+}
+
+type connectionHandler func(context.Context, net.Conn)
+
+// run lasts for one run of the server. A port stays open once it has been, since the other pods learn of changes late.
+func (r *portRelays) run(ctx context.Context) {
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	isOpen := map[int]bool{}
+	every(ctx, settingsPollInterval, func() {
+		for port, handle := range r.wanted() {
+			if isOpen[port] {
+				continue
+			}
+			listener, err := r.env.listen(ctx, port)
+			if err != nil {
+				r.env.log.Error("Cannot listen", "port", port, "error", err)
+				continue
+			}
+			isOpen[port] = true
+			serving.Go(func() { relay.Serve(ctx, listener, handle) })
+		}
+	})
+}
+
+func (r *portRelays) wanted() map[int]connectionHandler {
+	port, handlers := r.env.Pod.Port, map[int]connectionHandler{}
+	if r.env.Pod.AllowsPlaintext {
+		handlers[port] = r.forwardByProtocol
+	}
+	external, isExternal := externalAddress(r.env, r.settings.get())
+	switch {
+	case isExternal && r.env.isSentinel():
+		handlers[agentapi.ExternalPort(port)] = r.sentinelDoor.serve
+	case isExternal && r.env.isCluster() && external.Port != port:
+		// A node announces one port to clients and to replicas, which dial it at the pod's address.
+		handlers[external.Port] = r.forwardTo(port)
+	}
+	// Redis 6.2 derives the port of a bus with TLS from tls-port.
+	if r.env.isCluster() && !r.env.release().AtLeast(7, 0) && r.server.busPort.Load() != int64(agentapi.BusPort(port)) {
+		handlers[agentapi.BusPort(port)] = r.forwardTo(int(r.server.busPort.Load()))
+	}
+	return handlers
+}
+
+func (r *portRelays) forwardByProtocol(ctx context.Context, client net.Conn) {
+	isTLS, err := relay.StartsWithTLS(client)
+	if err != nil {
+		return
+	}
+	port := agentapi.PlaintextPort(r.env.Pod.Port)
+	if isTLS {
+		port = agentapi.TLSPort(r.env.Pod.Port)
+	}
+	r.forwardTo(port)(ctx, client)
+}
+
+// forwardTo closes a client's connection if the server takes none.
+func (r *portRelays) forwardTo(port int) connectionHandler {
+	return func(ctx context.Context, client net.Conn) {
+		server, err := (&net.Dialer{}).DialContext(ctx, "tcp", redis.Address{Host: r.env.IP, Port: port}.String())
+		if err == nil {
+			relay.Splice(client, server)
+		}
+	}
+}
