@@ -66,6 +66,11 @@ parts:
     serviceType: *serviceType
     port: integer
     annotations: object
+  externalAccess: &externalAccess
+    type: one of LoadBalancer NodePort
+    domain: string
+    annotations: object
+    loadBalancerSourceRanges: array
   storage: &storage
     keepAfterDelete: boolean
     volumeClaimTemplate: object
@@ -106,10 +111,13 @@ parts:
       command: array
       args: array
       securityContext: object
-    TLS: {ca: string, cert: string, key: string, secret: *secretVolume}
+    hibernate: boolean
+    networkPolicy: {enabled: boolean, from: array}
+    TLS: {generate: boolean, allowPlaintext: boolean, ca: string, cert: string, key: string, secret: *secretVolume}
   data: &data
     <<: *common
     acl: {secret: *secretVolume, persistentVolumeClaim: string}
+    users: object
     storageSpec: *storage
     restoreFrom:
       backupName: string
@@ -133,6 +141,7 @@ charts:
     pdb: *pdb
     podManagementPolicy: *podManagementPolicy
     failover: *failover
+    externalAccess: *externalAccess
     replicaOf:
       host: string
       port: integer
@@ -156,6 +165,7 @@ charts:
       clusterSize: integer
     pdb: *pdb
     podManagementPolicy: *podManagementPolicy
+    externalAccess: *externalAccess
     redisSentinelConfig:
       <<: *sentinelSettings
       redisReplicationName: string
@@ -176,6 +186,7 @@ charts:
     failover: *failover
     podManagementPolicy: *podManagementPolicy
     externalService: *externalService
+    externalAccess: *externalAccess
     storageSpec:
       <<: *storage
       nodeConfVolume: boolean

@@ -97,6 +97,10 @@ storageSpec:
 # A backup for a new instance to start from: backupName, or s3.
 restoreFrom: {}
 
+# The spec of a RedisUser by each username, such as orders: {rules: ["~orders:*", "+@read +@write"]}.
+# Its Secret is <name>-<username>-user-connection.
+users: {}
+
 # Where user.acl comes from: one of the two.
 acl:
   secret:
@@ -108,13 +112,31 @@ externalConfig:
   enabled: false
   data: ""
 
-# Naming a Secret turns TLS on. An empty ca means ca.crt, where the Secret has it.
+# Stops all pods, and keeps the volumes.
+hibernate: false
+
+# Keeps other pods off the internal ports. "from" lists who may connect as a client; empty means everyone.
+networkPolicy:
+  enabled: false
+  from: []
+
+# generate, or naming a Secret, turns TLS on. An empty ca means ca.crt, where the Secret has it.
 TLS:
+  generate: false
+  # Lets clients with no TLS in too, while they move.
+  allowPlaintext: false
   secret:
     secretName: ""
   cert: tls.crt
   key: tls.key
   ca: ""
+
+# A LoadBalancer or NodePort for each pod, to which clients outside Kubernetes are sent. A type turns it on.
+externalAccess:
+  type:
+  domain: ""
+  annotations: {}
+  loadBalancerSourceRanges: []
 
 externalService:
   enabled: false

@@ -16,5 +16,16 @@
   {{- end }}
   {{- $_ := set $spec $field (include "redis-common.compact" $role | fromJson) }}
 {{- end }}
+
+{{- /* A client that comes in through externalService is redirected to single nodes, which it must be able to reach too. */}}
+{{- $entry := $i.values.externalService | default dict }}
+{{- $hasNodeAddresses := or ($i.values.externalAccess).type (eq (toString $i.own.serviceType) "NodePort") }}
+{{- if and $entry.enabled (has $entry.serviceType (list "LoadBalancer" "NodePort")) (not $hasNodeAddresses) }}
+  {{- /* Those annotations can say that the load balancer is internal. They can also name one address, which the nodes cannot share. */}}
+  {{- if and $entry.annotations (eq $entry.serviceType "LoadBalancer") }}
+    {{- fail "externalService needs a load balancer for each node too: set externalAccess.type, and in externalAccess.annotations those that suit them all" }}
+  {{- end }}
+  {{- $_ := set $i.values "externalAccess" (set ($i.values.externalAccess | default dict) "type" $entry.serviceType) }}
+{{- end }}
 {{- $_ := set $i "spec" $spec }}
 {{ include "redis-common.manifests" $i }}

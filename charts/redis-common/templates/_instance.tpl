@@ -139,11 +139,13 @@ let them change an instance that it took over from the Opstree operator.
 {{- $metadata := include "redis-common.metadata" . | fromJson }}
 {{- with $annotations }}{{ $_ := set $metadata "annotations" . }}{{ end }}
 {{- $spec := merge (include "redis-common.compact" .spec | fromJson) (include "redis-common.commonSpec" . | fromJson) }}
+{{- if hasKey .spec "clusterSize" }}{{ $_ := set $spec "clusterSize" .spec.clusterSize }}{{ end }}
 {{- $_ := set . "spec" (mergeOverwrite $spec (.values.extraSpec | default dict | deepCopy)) -}}
 apiVersion: redis.redis.opstreelabs.in/v1beta2
 kind: {{ .kind }}
 {{ dict "metadata" $metadata "spec" .spec | toYaml }}
 {{ include "redis-common.configMap" . }}
+{{ include "redis-common.users" . }}
 {{ include "redis-common.externalServices" . }}
 {{ include "redis-common.serviceMonitors" . }}
 {{- end }}

@@ -21,7 +21,7 @@ To add one, upgrade with --set {{ .key }}.redisSecret.generate=true, and give it
 Try it:
 
   kubectl -n {{ $namespace }} exec {{ .pod }} -- redis-cli -h {{ .service }} -p {{ .port }}
-{{- if ((.values.TLS).secret).secretName }} --tls --insecure --cert /tls/{{ .values.TLS.cert | default "tls.crt" }} --key /tls/{{ .values.TLS.key | default "tls.key" }}{{ end }} ping
+{{- if or (.values.TLS).generate ((.values.TLS).secret).secretName }} --tls --insecure --cert /tls/{{ .values.TLS.cert | default "tls.crt" }} --key /tls/{{ .values.TLS.key | default "tls.key" }}{{ end }} ping
 {{- if and (.values.serviceMonitor).enabled (not (.values.redisExporter).enabled) }}
 
 WARNING: serviceMonitor.enabled has no effect without redisExporter.enabled.

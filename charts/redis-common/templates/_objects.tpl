@@ -15,6 +15,18 @@ kind: ConfigMap
 {{- end }}
 {{- end }}
 
+{{- define "redis-common.users" }}
+{{- range $username, $given := .values.users }}
+{{- if $given }}
+{{- $spec := merge (dict "instance" (dict "kind" $.kind "name" $.name)) $given (dict "username" $username) }}
+---
+apiVersion: redis.redis.opstreelabs.in/v1beta2
+kind: RedisUser
+{{ dict "metadata" (set (include "redis-common.metadata" $ | fromJson) "name" (printf "%s-%s" $.name $username)) "spec" $spec | toYaml }}
+{{- end }}
+{{- end }}
+{{- end }}
+
 {{/* The labels of each StatefulSet's pods, by the start of the names of the objects that select them. */}}
 {{- define "redis-common.selectors" }}
 {{- $selectors := dict }}

@@ -1,7 +1,7 @@
 {{/* The fields that all four kinds have. */}}
 {{- define "redis-common.commonSpec" }}
 {{- $values := .values }}
-{{- $spec := pick $values "env" "priorityClassName" "serviceAccountName" "podManagementPolicy" }}
+{{- $spec := pick $values "env" "priorityClassName" "serviceAccountName" "podManagementPolicy" "hibernate" }}
 {{- $_ := set $spec "podSecurityContext" (include "redis-common.podSecurityContext" . | fromJson) }}
 {{- $opstree := .sentinel | ternary "quay.io/opstree/redis-sentinel" "quay.io/opstree/redis" }}
 {{- $_ := set $spec "kubernetesConfig" (include "redis-common.kubernetesConfig"
@@ -21,6 +21,17 @@
 
 {{- if (($values.TLS).secret).secretName }}
   {{- $_ := set $spec "TLS" (include "redis-common.compact" $values.TLS | fromJson) }}
+{{- else if ($values.TLS).generate }}
+  {{- $_ := set $spec "TLS" (include "redis-common.compact" (pick $values.TLS "generate" "allowPlaintext") | fromJson) }}
+{{- end }}
+
+{{- if ($values.networkPolicy).enabled }}
+  {{- $_ := set $spec "networkPolicy" (include "redis-common.compact" $values.networkPolicy | fromJson) }}
+{{- end }}
+
+{{- if ($values.externalAccess).type }}
+  {{- $access := set (deepCopy $values.externalAccess) "annotations" (include "redis-common.texts" $values.externalAccess.annotations | fromJson) }}
+  {{- $_ := set $spec "externalAccess" (include "redis-common.compact" $access | fromJson) }}
 {{- end }}
 
 {{- if ($values.redisExporter).enabled }}
