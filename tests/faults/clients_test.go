@@ -70,6 +70,10 @@ func call[Request, Reply any](w writerPod, path load.Call[Request, Reply], reque
 	if err != nil {
 		return reply, err
 	}
+	if w == outsideClients {
+		err = callOutside(string(path), body, &reply)
+		return reply, err
+	}
 	post := core.RESTClient().Post()
 	if !slices.Contains(bulkCalls, string(path)) {
 		post.Timeout(callTimeout)

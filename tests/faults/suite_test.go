@@ -3,6 +3,8 @@
 package faults
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"cmp"
 	"slices"
 	"testing"
@@ -140,6 +142,31 @@ func TestElections(t *testing.T) {
 		{topology: sharded, size: 3, volumes: true, pinned: true},
 	}, crashAfterLostReplica)
 	play(t, []shape{{topology: sharded, size: 3, volumes: true}}, killShardDuringScaleOut)
+}
+
+// TestTLS turns TLS on and off, and renews the CA.
+func TestTLS(t *testing.T) {
+	if settings.tls {
+		t.Skip("FAULT_TLS gives the instances TLS from the start")
+	}
+	play(t, everyTopology, tlsOnAndOff)
+}
+
+// TestVolumes gives instances volumes, replaces those, and stops all pods.
+func TestVolumes(t *testing.T) {
+	play(t, []shape{{topology: alone, size: 3}, {topology: embedded, size: 2}, {topology: separate, size: 2}, {topology: sharded, size: 3}},
+		addVolume, changeVolumes, hibernateAndWake)
+	play(t, []shape{{topology: alone, size: 3, volumes: true}}, scaleToZero)
+}
+
+// TestOutside reaches instances from a machine that has no route to their pods.
+func TestOutside(t *testing.T) {
+	if settings.tls {
+		t.Skip("the outside clients have no credentials")
+	}
+	startOutsideClients(t)
+	play(t, []shape{{topology: embedded, size: 3, volumes: true}, {topology: sharded, size: 3, volumes: true}}, fromOutside(corev1.ServiceTypeLoadBalancer))
+	play(t, []shape{{topology: separate, size: 3, volumes: true}, {topology: sharded, size: 3, volumes: true}}, fromOutside(corev1.ServiceTypeNodePort))
 }
 
 // TestSaturation keeps every core busy, and counts failovers and lapsed leases.

@@ -3,6 +3,7 @@
 . ../lib.sh
 
 CLUSTER_BUS=16379
+CLUSTER_MIGRATION=8379
 
 # listening_ports POD reads the pod's sockets, of which those in state 0A listen.
 listening_ports() {
@@ -74,7 +75,7 @@ check_http_port() {
 
 check_pod() {
   address=$(field "pod/$1" .status.podIP)
-  ports=$(listening_ports "$1" | grep -vx $CLUSTER_BUS)
+  ports=$(listening_ports "$1" | grep -vx -e $CLUSTER_BUS -e $CLUSTER_MIGRATION)
   [ "$(echo "$ports" | wc -l)" -ge 2 ] || fail "$1 listens only on $ports"
   for number in $ports; do
     if echo ping | send "$address" "$number" | grep -qE '^(PONG|NOAUTH)'; then
@@ -93,7 +94,21 @@ check_pod() {
   fi
 }
 
-ready pod/client redis/cache redisreplication/store redisreplication/queue redissentinel/queue rediscluster/shards
+# check_bus POD STRANGER has a Cluster node that is no member try to join, and a client try the port for migrations.
+check_bus() {
+  address=$(field "pod/$1" .status.podIP)
+  expect OK cli "$2" cluster meet "$address" 6379
+  eventually 1 known_nodes "$2" # It gives the handshake up after its node timeout.
+  expect 1 known_nodes "$1"
+  for flags in '' '--tls --insecure'; do
+    # shellcheck disable=SC2086 # Several flags, or none.
+    reply=$(echo ping | send "$address" $CLUSTER_MIGRATION $flags || true)
+    case $reply in *PONG* | *NOAUTH*) fail "$1:$CLUSTER_MIGRATION answers: $reply" ;; esac
+  done
+}
+known_nodes() { cli "$1" cluster nodes | grep -c .; }
+
+ready pod/stranger rediscluster/other pod/client redis/cache redisreplication/store redisreplication/queue redissentinel/queue rediscluster/shards
 primaries="cache-0 $(primary store) queue-0 shards-leader-0"
 for pod in $primaries; do
   # The slow log then holds the key and its value too.
@@ -109,6 +124,10 @@ secrets=$(
 checks=
 for pod in $(pods redis_setup_type); do
   check_pod "$pod" &
+  checks="$checks $!"
+done
+for stranger in stranger other-leader-0; do
+  check_bus shards-leader-0 $stranger &
   checks="$checks $!"
 done
 for check in $checks; do wait "$check"; done

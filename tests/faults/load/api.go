@@ -6,6 +6,9 @@ import "time"
 // Port is where the writer program listens.
 const Port = 8080
 
+// EnvSocket makes the program listen on this Unix socket instead.
+const EnvSocket = "WRITER_SOCKET"
+
 // The writers' timings. The timeouts are short so that a stall is the system's and not the client's.
 const (
 	ClientTimeout = 500 * time.Millisecond
@@ -46,6 +49,8 @@ type Target struct {
 	Address string
 	Group   string
 	Cluster bool
+	// CA, if set, has the client use TLS, and check the names that it dials.
+	CA string
 }
 
 // Kind is what a stream writes.
@@ -96,6 +101,8 @@ type StreamProgress struct {
 	// LastSent is when the latest acknowledged attempt began.
 	LastSent  time.Time
 	LastError string
+	// Stall is as in a Record.
+	Stall time.Duration
 }
 
 // Ack is an acknowledged attempt.

@@ -1,10 +1,10 @@
 package load
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -19,20 +19,23 @@ const (
 // CertificateName is the one name in the servers' certificate.
 const CertificateName = "redis.test"
 
-var clientTLS = sync.OnceValue(func() *tls.Config {
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM([]byte(os.Getenv(EnvCA))) {
+func (t Target) tlsConfig() *tls.Config {
+	config := &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
+	if t.CA == "" {
+		config.ServerName = CertificateName
+	}
+	if !config.RootCAs.AppendCertsFromPEM([]byte(cmp.Or(t.CA, os.Getenv(EnvCA)))) {
 		return nil
 	}
-	return &tls.Config{RootCAs: roots, ServerName: CertificateName, MinVersion: tls.VersionTLS12}
-})
+	return config
+}
 
 // options are an ordinary client's with its own retries off, so that the caller sees every attempt.
 func (t Target) options(timeout time.Duration) *redis.UniversalOptions {
 	password := os.Getenv(EnvPassword)
 	return &redis.UniversalOptions{
 		Addrs: []string{t.Address}, MasterName: t.Group, IsClusterMode: t.Cluster,
-		Password: password, SentinelPassword: password, TLSConfig: clientTLS(),
+		Password: password, SentinelPassword: password, TLSConfig: t.tlsConfig(),
 		DialTimeout: timeout, ReadTimeout: timeout, WriteTimeout: timeout,
 		MaxRetries: -1, DialerRetries: 1, DialerRetryTimeout: time.Millisecond,
 	}

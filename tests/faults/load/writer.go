@@ -136,7 +136,7 @@ func (w *writer) resetStall() {
 func (w *writer) progress() StreamProgress {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	progress := StreamProgress{Stream: w.record.Stream, LastError: w.lastError}
+	progress := StreamProgress{Stream: w.record.Stream, LastError: w.lastError, Stall: w.record.Stall}
 	if acks := w.record.Acks; len(acks) > 0 {
 		progress.LastSent = acks[len(acks)-1].Sent
 	}

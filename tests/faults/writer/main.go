@@ -3,7 +3,9 @@ package main
 
 import (
 	"context"
+	"io"
 	"log"
+	"net"
 	"net/http"
 	"os"
 	"strconv"
@@ -21,5 +23,14 @@ func main() {
 		go func() { log.Fatal(journal.Follow(context.Background(), os.Getenv(load.EnvNode))) }()
 	}
 	server := http.Server{Addr: ":" + strconv.Itoa(load.Port), Handler: load.NewHandler(), ReadHeaderTimeout: time.Minute}
+	if path := os.Getenv(load.EnvSocket); path != "" {
+		listener, err := (&net.ListenConfig{}).Listen(context.Background(), "unix", path)
+		if err != nil {
+			log.Fatal(err)
+		}
+		go func() { log.Fatal(server.Serve(listener)) }()
+		_, _ = io.Copy(io.Discard, os.Stdin) // The suite closes that, or dies.
+		return
+	}
 	log.Fatal(server.ListenAndServe())
 }
