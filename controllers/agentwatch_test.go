@@ -29,7 +29,7 @@ func agentWith(t *testing.T, status agentapi.Status) watchedAgent {
 	t.Cleanup(agent.Close)
 	address := agent.Listener.Addr().(*net.TCPAddr)
 	server := redis.Address{Host: address.IP.String(), Port: address.Port - agentapi.Port(0)}
-	return watchedAgent{client: agentapi.Client{Server: server}}
+	return watchedAgent{client: agentapi.Client{Server: server, AllowsPlaintext: true}}
 }
 
 // The reconcile that such a change starts does not wait for the primary again, and so takes Ready away sooner.

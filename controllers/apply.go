@@ -1,21 +1,20 @@
 package controllers
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/redis-operator/redis-operator/internal/agentapi"
-	"github.com/redis-operator/redis-operator/internal/tlsstage"
-
 	"context"
 	"errors"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/adoption"
+	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/desired"
 	"github.com/redis-operator/redis-operator/internal/health"
 	"github.com/redis-operator/redis-operator/internal/inventory"
 	"github.com/redis-operator/redis-operator/internal/status"
+	"github.com/redis-operator/redis-operator/internal/tlsstage"
 )
 
 // apply writes the instance's Kubernetes objects. Its parts do not depend on each other, so one that fails stops no other.

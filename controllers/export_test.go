@@ -37,7 +37,7 @@ func (d Designer) Design(ctx context.Context, resource v1beta2.Instance) ([]clie
 	if err != nil {
 		return nil, false, err
 	}
-	objects, _, err := wanted.Objects(ctx, s.reader, snapshot, nil)
+	objects, _, err := wanted.Objects(ctx, s.reader, snapshot, nil, nil)
 	return objects, deletesClaims(s), err
 }
 

@@ -1,8 +1,6 @@
 package controllers
 
 import (
-	"github.com/redis-operator/redis-operator/internal/hibernation"
-
 	"cmp"
 	"slices"
 	"time"
@@ -10,6 +8,7 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/hibernation"
 	"github.com/redis-operator/redis-operator/internal/inventory"
 	"github.com/redis-operator/redis-operator/internal/metrics"
 	"github.com/redis-operator/redis-operator/internal/status"

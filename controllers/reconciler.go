@@ -1,13 +1,9 @@
 package controllers
 
 import (
-	"reflect"
-
-	"github.com/redis-operator/redis-operator/internal/hibernation"
-	"github.com/redis-operator/redis-operator/internal/tlsstage"
-
 	"context"
 	"errors"
+	"reflect"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,9 +14,11 @@ import (
 	"github.com/redis-operator/redis-operator/internal/adoption"
 	"github.com/redis-operator/redis-operator/internal/desired"
 	"github.com/redis-operator/redis-operator/internal/health"
+	"github.com/redis-operator/redis-operator/internal/hibernation"
 	"github.com/redis-operator/redis-operator/internal/inventory"
 	"github.com/redis-operator/redis-operator/internal/restore"
 	"github.com/redis-operator/redis-operator/internal/status"
+	"github.com/redis-operator/redis-operator/internal/tlsstage"
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 

@@ -1,8 +1,6 @@
 package controllers
 
 import (
-	"github.com/redis-operator/redis-operator/internal/appusers"
-
 	"sync"
 	"time"
 
@@ -11,6 +9,7 @@ import (
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/adoption"
+	"github.com/redis-operator/redis-operator/internal/appusers"
 	"github.com/redis-operator/redis-operator/internal/heal"
 	"github.com/redis-operator/redis-operator/internal/health"
 	"github.com/redis-operator/redis-operator/internal/inventory"

@@ -3,16 +3,12 @@
 package controllers
 
 import (
-	networkingv1 "k8s.io/api/networking/v1"
-
-	"github.com/redis-operator/redis-operator/controllers/users"
-	"github.com/redis-operator/redis-operator/internal/appusers"
-
 	"context"
 	"errors"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/events"
@@ -21,6 +17,8 @@ import (
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/controllers/backup"
+	"github.com/redis-operator/redis-operator/controllers/users"
+	"github.com/redis-operator/redis-operator/internal/appusers"
 	"github.com/redis-operator/redis-operator/internal/inventory"
 	"github.com/redis-operator/redis-operator/k8sutils"
 )

@@ -1,12 +1,12 @@
 package k8sutils
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/conversion"
@@ -28,6 +28,7 @@ var comparison = func() conversion.Equalities {
 		func(desired, live int32) bool { return desired == 0 || desired == live },
 		func(desired, live int64) bool { return desired == 0 || desired == live },
 		func(desired, live metav1.Time) bool { return desired.IsZero() || desired.Equal(&live) },
+		bytes.Equal, // Otherwise a value would match a longer one that starts with it.
 	))
 	return equalities
 }()

@@ -138,7 +138,7 @@ func TestControlCallsAreGuarded(t *testing.T) {
 	t.Parallel()
 	p := newGroup(t, redistest.Builds(t)[0], inMemory).form(1)[0]
 	_, err := agentapi.Client{Server: p.address, Token: "another instance's"}.Status(t.Context())
-	redistest.Refused(t, err, "401")
+	redistest.Refused(t, err, "another credential")
 	redistest.Refused(t, p.agent.Post(t.Context(), agentapi.PathHandover, agentapi.Request{Process: "an earlier one"}), "has restarted")
 	redistest.Refused(t, p.post(agentapi.PathKill), "not frozen")
 	redistest.Refused(t, p.post(agentapi.PathSetAside), "is readable")

@@ -46,6 +46,8 @@ type group struct {
 	operator, user redis.Dialer
 	tls            *agentapi.TLSFiles
 	graceSeconds   int64
+	// allowsPlaintext lets clients come with no TLS too.
+	allowsPlaintext bool
 
 	mutex   sync.Mutex
 	members []string
@@ -152,7 +154,10 @@ func (g *group) pod(mode agentapi.Mode, name string) *pod {
 		client: redistest.Client(g.t, address, g.user),
 	}
 	p.options = agent.Options{
-		Pod:  agentapi.Pod{Mode: mode, Port: address.Port, Durable: g.settings.Config != inMemory, GraceSeconds: g.graceSeconds, TLS: g.tls},
+		Pod: agentapi.Pod{
+			Mode: mode, Port: address.Port, Durable: g.settings.Config != inMemory, GraceSeconds: g.graceSeconds,
+			TLS: g.tls, AllowsPlaintext: g.allowsPlaintext,
+		},
 		Name: name, IP: address.Host, Bind: address.Host, Path: string(g.build),
 		SettingsDir: redistest.Dir(g.t), ConfigDir: redistest.Dir(g.t), DataDir: redistest.Dir(g.t),
 		LookupHost: g.lookupHost, Output: p.log,

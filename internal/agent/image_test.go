@@ -66,7 +66,7 @@ func TestBusProtectionIsWaivedOnlyWhereItExists(t *testing.T) {
 	if got := renderConfig(env, &settings{}).Value(busProtectionDirective, "absent"); got != "absent" {
 		t.Errorf("%s gets the value %s", env.release(), got)
 	}
-	env.hasBusProtection = true
+	env.build.hasBusProtection = true
 	if got := renderConfig(env, &settings{}).Value(busProtectionDirective, "absent"); got != "no" {
 		t.Errorf("a server that has the directive gets the value %s", got)
 	}

@@ -158,7 +158,7 @@ func TestCredentialsRotateUnderLoad(t *testing.T) {
 			agentapi.OperatorUser + " " + old.Operator: false, agentapi.OperatorUser + " " + fresh.Operator: true,
 		})
 		_, err := agentapi.Client{Server: pods[0].address, Token: old.Agent}.Status(t.Context())
-		redistest.Refused(t, err, "401")
+		redistest.Refused(t, err, "another credential")
 
 		// The links that logged in with the old credentials come back with the new ones.
 		for _, user := range []string{agentapi.ReplicationUser, agentapi.SentinelUser} {

@@ -73,7 +73,7 @@ func TestManagementGetsPastMaxClients(t *testing.T) {
 		if build == redistest.Builds(t)[1] {
 			g.secure(redistest.NewAuthority(t))
 		}
-		g.operator.WhenFull = agentapi.Tunnel(g.settings.Credentials.Agent, redistest.Port)
+		g.operator.WhenFull = g.settings.Tunnel(redistest.Port)
 		pods := g.form(2)
 		pods[0].fill("key", 10, pods[1])
 		for _, p := range pods {
@@ -87,8 +87,9 @@ func TestManagementGetsPastMaxClients(t *testing.T) {
 				t.Fatalf("admissions have let %d connections past a limit of 20", info.Connections)
 			}
 		}
-		_, err := agentapi.Tunnel("another token", redistest.Port)(t.Context(), pods[0].address)
-		redistest.Refused(t, err, "401")
+		stranger := agentapi.Settings{Credentials: agentapi.Credentials{Agent: "another token"}}
+		_, err := stranger.Tunnel(redistest.Port)(t.Context(), pods[0].address)
+		redistest.Refused(t, err, "another credential")
 
 		redistest.Must(t, pods[0].post(agentapi.PathHandover))
 		pods[1].await("is primary", func(s agentapi.Status) bool { return s.IsPrimary && s.Copy.Keys == 10 })
@@ -104,6 +105,6 @@ func TestTunnelIsRefusedBeforeTheServerHasStarted(t *testing.T) {
 	p.write("no-such-directive 1", "").launch()
 	p.await("is misconfigured", func(s agentapi.Status) bool { return s.State == agentapi.Misconfigured })
 
-	_, err := agentapi.Tunnel(p.settings.Credentials.Agent, redistest.Port)(t.Context(), p.address)
+	_, err := p.settings.Tunnel(redistest.Port)(t.Context(), p.address)
 	redistest.Refused(t, err, "409")
 }

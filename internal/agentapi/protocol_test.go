@@ -104,13 +104,13 @@ func TestEveryCallButTheProbesNeedsTheToken(t *testing.T) {
 	for _, token := range []string{"", "another", "token2"} {
 		client := a.withToken(token)
 		_, err := client.Status(t.Context())
-		redistest.Refused(t, err, "401")
+		redistest.Refused(t, err, "another credential")
 		_, err = client.Watch(t.Context(), 0)
-		redistest.Refused(t, err, "401")
-		_, err = agentapi.Tunnel(token, redistest.Port)(t.Context(), client.Server)
-		redistest.Refused(t, err, "401")
+		redistest.Refused(t, err, "another credential")
+		_, err = agentapi.Settings{Credentials: agentapi.Credentials{Agent: token}}.Tunnel(redistest.Port)(t.Context(), client.Server)
+		redistest.Refused(t, err, "another credential")
 		for _, path := range controlPaths {
-			redistest.Refused(t, client.Post(t.Context(), path, request), "401")
+			redistest.Refused(t, client.Post(t.Context(), path, request), "another credential")
 		}
 	}
 
@@ -125,6 +125,40 @@ func TestEveryCallButTheProbesNeedsTheToken(t *testing.T) {
 			defer response.Body.Close()
 			return redistest.Expect(response.StatusCode == http.StatusOK, response.Status, nil)
 		})
+	}
+}
+
+// callInClear returns the status code of a call with no TLS.
+func (a *realAgent) callInClear(authorization string) int {
+	a.t.Helper()
+	address := redis.Address{Host: a.options.IP, Port: agentapi.Port(redistest.Port)}
+	request, err := http.NewRequestWithContext(a.t.Context(), http.MethodGet, "http://"+address.String()+agentapi.PathStatus, nil)
+	redistest.Must(a.t, err)
+	request.Header.Set("Authorization", authorization)
+	response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}).Do(request)
+	redistest.Must(a.t, err)
+	defer response.Body.Close()
+	return response.StatusCode
+}
+
+func TestATokenInClearCountsOnlyWhileOlderAgentsRemain(t *testing.T) {
+	a := newRealAgent(t)
+	for authorization, want := range map[string]int{
+		"Bearer token": http.StatusOK, "Bearer another": http.StatusUnauthorized, "Bearer ": http.StatusUnauthorized, "": http.StatusUnauthorized,
+	} {
+		if got := a.callInClear(authorization); got != want {
+			t.Errorf("%q gets %d, want %d", authorization, got, want)
+		}
+	}
+
+	a.settings.CallsRequireTLS = true
+	hash := a.mount()
+	redistest.Eventually(t, "the agent has the settings", func() error {
+		status, err := a.client.Status(t.Context())
+		return redistest.Expect(status.Settings == hash, status, err)
+	})
+	if got := a.callInClear("Bearer token"); got != http.StatusUnauthorized {
+		t.Errorf("the token in clear gets %d", got)
 	}
 }
 
@@ -149,7 +183,7 @@ func TestBothTokensWorkDuringARotation(t *testing.T) {
 	a.settings.Rotation = agentapi.Rotation{}
 	awaitSettings(a.mount())
 	_, err = a.client.Status(t.Context())
-	redistest.Refused(t, err, "401")
+	redistest.Refused(t, err, "another credential")
 }
 
 func TestAControlCallReachesOnlyTheProcessThatWasObserved(t *testing.T) {

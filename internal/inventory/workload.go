@@ -1,8 +1,6 @@
 package inventory
 
 import (
-	"github.com/redis-operator/redis-operator/internal/redis"
-
 	"cmp"
 	"context"
 	"slices"
@@ -16,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 

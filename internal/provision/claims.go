@@ -1,10 +1,6 @@
 package provision
 
 import (
-	"k8s.io/apimachinery/pkg/api/resource"
-
-	"github.com/redis-operator/redis-operator/k8sutils"
-
 	"cmp"
 	"context"
 	"errors"
@@ -14,10 +10,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/redis-operator/redis-operator/internal/inventory"
 	"github.com/redis-operator/redis-operator/internal/status"
+	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
 // growthRetryInterval is how soon a claim that may not grow is tried again. Storage classes and quotas are not watched.

@@ -1,15 +1,14 @@
 package redis
 
 import (
-	"strings"
-
-	goredis "github.com/redis/go-redis/v9"
-
 	"context"
 	"fmt"
 	"maps"
 	"strconv"
+	"strings"
 	"time"
+
+	goredis "github.com/redis/go-redis/v9"
 
 	"github.com/redis-operator/redis-operator/internal/redisconf"
 )

@@ -3,12 +3,12 @@
 package faults
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
 	"cmp"
 	"slices"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 )
