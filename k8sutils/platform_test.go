@@ -37,7 +37,7 @@ func everySet(t *testing.T) []k8sutils.PodSet {
 	return slices.Concat(
 		describe(t, &v1beta2.Redis{}, none),
 		describe(t, &v1beta2.RedisReplication{}, none, `spec: {clusterSize: 3, sentinel: {size: 3, image: redis}, pdb: {enabled: true}}`),
-		describe(t, &v1beta2.RedisSentinel{}, none, `spec: {pdb: {enabled: true}}`),
+		describe(t, &v1beta2.RedisSentinel{}, none, `spec: {clusterSize: 3, pdb: {enabled: true}}`),
 		describe(t, &v1beta2.RedisCluster{}, none, `spec: {clusterSize: 3, port: 7000, redisLeader: {pdb: {enabled: true}}}`),
 	)
 }

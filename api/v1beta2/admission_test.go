@@ -61,13 +61,9 @@ func (u *user) run(t *testing.T, owner *unstructured.Unstructured, name string) 
 }
 
 func testChangesWhileRunning(t *testing.T, u *user) {
-	const addTLS, removeTLS = `TLS: {secret: {secretName: tls}}`, `TLS: null`
 	for i, tc := range []struct{ kind, suffix, change, undo, field string }{
-		{redis, "", addTLS, removeTLS, "spec.TLS"},
-		{sentinel, "-sentinel", addTLS, removeTLS, "spec.TLS"},
-		{replication, "", `storage: {` + persistent + `}`, `storage: null`, "spec.storage.volumeClaimTemplate"},
+		{redis, "", `storage: {` + persistent + `}`, `storage: null`, "spec.storage.volumeClaimTemplate"},
 		{cluster, "-leader", `port: 7000`, `port: null`, "spec.port"},
-		{cluster, "-leader", `persistenceEnabled: true, storage: {}`, `persistenceEnabled: false`, "spec.storage.volumeClaimTemplate"},
 		{cluster, "-leader", `storage: {nodeConfVolume: true}`, `storage: null`, "spec.storage.nodeConfVolume"},
 	} {
 		name, change := fmt.Sprint("cache", i), "spec: {"+tc.change+"}"

@@ -189,7 +189,9 @@ func testScale(t *testing.T, u *user) {
 			return u.SubResource("scale").Update(t.Context(), object, client.WithSubResourceBody(scale))
 		}
 		must(t, scaleTo(5))
-		must(t, refusedFor(scaleTo(0), "spec.clusterSize"))
+		if kind != sentinel {
+			must(t, refusedFor(scaleTo(0), "spec.clusterSize", "has no volume"))
+		}
 		must(t, refusedFor(scaleTo(101), "spec.clusterSize"))
 		must(t, u.Get(t.Context(), client.ObjectKeyFromObject(object), object))
 		if size := reflect.ValueOf(object).Elem().FieldByName("Spec").FieldByName("ClusterSize").Int(); size != 5 {

@@ -34,7 +34,7 @@ func TestDefault(t *testing.T) {
 		{"own claim", redis, `storage: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 5Gi}}}}}`, ``},
 		{"empty claim stays off", redis, `storage: {volumeClaimTemplate: {spec: {resources: {}}}}`, ``},
 		{"embedded Sentinels", replication, `sentinel: {size: 1, image: s, redisSecret: {name: s}}`, `sentinel: {redisSecret: {key: password}, ` + timings + `}`},
-		{"Sentinels", sentinel, `clusterSize: null`, `clusterSize: 3, redisSentinelConfig: {masterGroupName: myMaster, redisPort: "6379", ` + timings + `}`},
+		{"Sentinels", sentinel, ``, `redisSentinelConfig: {masterGroupName: myMaster, redisPort: "6379", ` + timings + `}`},
 		{"Cluster without persistence", cluster, `storage: {}`, clustered},
 		{"Cluster claims", cluster, `persistenceEnabled: true, storage: {nodeConfVolume: true}`, clustered + `, storage: {volumeClaimTemplate: ` + claim + `, nodeConfVolumeClaimTemplate: ` + claim + `}`},
 		{"Cluster role probe", cluster, `redisFollower: {readinessProbe: {}}`, clustered + `, redisFollower: {readinessProbe: {timeoutSeconds: 1, periodSeconds: 10, successThreshold: 1, failureThreshold: 3}}`},

@@ -74,7 +74,10 @@ func (r *RedisCluster) Common() *CommonStatus { return &r.Status.CommonStatus }
 func (r *RedisCluster) SharedSpec() *CommonSpec { return &r.Spec.CommonSpec }
 
 // Hibernates implements Instance.
-func (r *RedisCluster) Hibernates() bool { return r.Spec.Hibernate || r.Spec.Leaders() == 0 }
+func (r *RedisCluster) Hibernates() bool {
+	isScaledToZero := r.Spec.ClusterSize == 0 && r.Spec.RedisLeader.Replicas == nil
+	return r.Spec.Hibernate || isScaledToZero
+}
 
 // Paused implements Instance.
 func (r *RedisCluster) Paused() bool { return annotatedTrue(r, AnnotationSkipReconcileCluster) }

@@ -35,7 +35,14 @@ var refusals = []refusal{
 	{redis, named("init-agent"), "metadata.name", "container", false},
 	{redis, named("config") + "\nspec: {storage: {" + persistent + "}}", "metadata.name", "data volume", false},
 
-	{replication, `spec: {clusterSize: 0}`, "spec.clusterSize", "1", true},
+	{replication, `spec: {clusterSize: 0}`, "spec.clusterSize", "has no volume", true},
+	{cluster, `spec: {clusterSize: 0, storage: {}}`, "spec.clusterSize", "has no volume", false},
+	{redis, `spec: {hibernate: true}`, "spec.hibernate", "has no volume", false},
+	{cluster, `spec: {externalAccess: {type: ClusterIP}}`, "spec.externalAccess.type", "NodePort", true},
+	{replication, `spec: {externalAccess: {type: NodePort, domain: "my domain"}}`, "spec.externalAccess.domain", "subdomain", false},
+	{sentinel, `spec: {externalAccess: {type: NodePort, loadBalancerSourceRanges: [192.0.2.0/24]}}`, "spec.externalAccess.loadBalancerSourceRanges", "every source", false},
+	{cluster, `spec: {externalAccess: {type: LoadBalancer, loadBalancerSourceRanges: [office]}}`, "spec.externalAccess.loadBalancerSourceRanges[0]", "address range", false},
+	{redis, `spec: {networkPolicy: {enabled: true, from: [{}]}}`, "spec.networkPolicy.from[0]", "podSelector", false},
 	{replication, `spec: {clusterSize: 33}`, "spec.clusterSize", "32", true},
 	{replication, `spec: {sentinel: {size: 16, ` + image + `}}`, "spec.sentinel.size", "15", true},
 	{sentinel, `spec: {clusterSize: 16}`, "spec.clusterSize", "15", true},
@@ -133,6 +140,8 @@ var refusals = []refusal{
 // accepted holds patches at the edge of what is allowed.
 var accepted = []struct{ kind, patch string }{
 	{redis, nameOfLength(52)},
+	{replication, `spec: {clusterSize: 0, storage: {` + persistent + `}}`},
+	{cluster, `spec: {TLS: {generate: true}, externalAccess: {type: NodePort, domain: Redis.Example.com.}}`},
 	{replication, nameOfLength(52) + "\nspec: {clusterSize: 32, sentinel: {size: 0, image: ''}}"},
 	{replication, nameOfLength(50) + "\nspec: {clusterSize: 1, sentinel: {size: 15, " + image + "}}"},
 	{sentinel, nameOfLength(43) + "\nspec: {clusterSize: 2}"},
