@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/adoption"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
@@ -24,12 +22,14 @@ func apply(ctx context.Context, s scope, snapshot inventory.Snapshot, wanted des
 	issued, certificateErr := s.provisioner.IssueCertificate(ctx, snapshot, progress, time.Now())
 	logins, resolved, specErr := resolveLogins(ctx, s, snapshot, wanted, progress)
 	var applied status.Report
-	switch {
-	case specErr != nil:
-	case wanted != nil:
+	hasLogins := specErr == nil && snapshot.MonitoredProblem == nil
+	if specErr == nil && wanted != nil {
 		applied, specErr = applySpec(ctx, s, snapshot, wanted, progress, logins)
-	case snapshot.MonitoredProblem == nil:
-		applied, specErr = applySecrets(ctx, s, desired.LoginSecrets(snapshot, logins, time.Now()))
+	}
+	if hasLogins {
+		revoked, err := applyLogins(ctx, s, snapshot, logins)
+		applied.Merge(revoked)
+		specErr = errors.Join(specErr, err)
 	}
 	report.Merge(issued, resolved, applied)
 	credentials, credentialsErr := s.adopter.EnsureCredentials(ctx, snapshot)
@@ -58,11 +58,26 @@ func applySpec(ctx context.Context, s scope, snapshot inventory.Snapshot, wanted
 	return report, errors.Join(err, accessErr)
 }
 
-func applySecrets(ctx context.Context, s scope, secrets []*corev1.Secret) (report status.Report, err error) {
-	for _, secret := range secrets {
-		applied, err := s.provisioner.ApplySecret(ctx, s.resource.Draft(), secret)
-		if report.Merge(applied); err != nil {
+// applyLogins changes only the logins in the agents' Secrets that applySpec has not got to. A spec that cannot be applied
+// must not keep a deleted RedisUser's login working.
+func applyLogins(ctx context.Context, s scope, snapshot inventory.Snapshot, logins []agentapi.ManagedUser) (report status.Report, err error) {
+	for _, w := range snapshot.Workloads {
+		secrets := desired.LoginSecrets(w, logins, time.Now())
+		if len(secrets) == 0 {
+			continue
+		}
+		live, err := s.reader.Secret(ctx, secrets[0].Name)
+		if err != nil {
 			return report, err
+		}
+		if isWritten := live == nil || agentapi.Hash(live.Data[agentapi.SettingsKey]) != w.CurrentHash; isWritten {
+			continue
+		}
+		for _, secret := range secrets {
+			applied, err := s.provisioner.ApplySecret(ctx, s.resource.Draft(), secret)
+			if report.Merge(applied); err != nil {
+				return report, err
+			}
 		}
 	}
 	return report, nil

@@ -36,6 +36,8 @@ type Inputs struct {
 	ByHostname bool
 	// Current are the settings that the pods have now, or nil.
 	Current *agentapi.Settings
+	// SomeLackVolume means that the spec has a data volume, and that a pod does not yet.
+	SomeLackVolume bool
 	// OldAgents means that HasOldAgent is true of one of the pods.
 	OldAgents bool
 }
@@ -70,6 +72,9 @@ func (s PodSet) Settings(inputs Inputs) (agentapi.Settings, error) {
 	settings.Config = config.String()
 	settings.Origins = config.Origins()
 	settings.MemoryPercent = memoryPercent(s)
+	if inputs.SomeLackVolume {
+		settings.VolumelessConfig = volumelessConfig(custom.Config).String()
+	}
 	if s.Mode != agentapi.Standalone {
 		settings.Members = settings.Domain + "."
 		settings.PrimaryService = s.ServiceHost(v1beta2.PrimaryServiceName(s.Owner.GetName())) + "."
@@ -180,6 +185,14 @@ func dataConfig(s PodSet) redisconf.Config {
 		config.Add("repl-backlog-ttl", "0") // Freeing the backlog would change the replication ID.
 	}
 	return config
+}
+
+// volumelessConfig takes back the defaults for persistence. All pods would otherwise write their data to their nodes' disks at
+// once, and could be evicted for that before any volume has a copy.
+func volumelessConfig(custom redisconf.Config) (config redisconf.Config) {
+	config.Add("appendonly", "no")
+	config.Add("save", "")
+	return slices.DeleteFunc(config, func(d redisconf.Directive) bool { return custom.Has(d.Name) })
 }
 
 func addSentinelSettings(s PodSet, settings *agentapi.Settings, custom redisconf.Custom) {

@@ -63,6 +63,7 @@ func (u *user) run(t *testing.T, owner *unstructured.Unstructured, name string) 
 func testChangesWhileRunning(t *testing.T, u *user) {
 	for i, tc := range []struct{ kind, suffix, change, undo, field string }{
 		{redis, "", `storage: {` + persistent + `}`, `storage: null`, "spec.storage.volumeClaimTemplate"},
+		{replication, "", `clusterSize: 1, storage: {` + persistent + `}`, `storage: null`, "spec.storage.volumeClaimTemplate"},
 		{cluster, "-leader", `port: 7000`, `port: null`, "spec.port"},
 		{cluster, "-leader", `storage: {nodeConfVolume: true}`, `storage: null`, "spec.storage.nodeConfVolume"},
 	} {

@@ -83,8 +83,7 @@ func ValidateChange(stored, instance Instance, live *appsv1.StatefulSet) field.E
 	if isNewMismatch(wanted.port, before.port, running.port) {
 		p.invalid(specPath.Child("port"), wanted.port, "cannot change from %d while the instance runs; %s", running.port, recreate)
 	}
-	_, isLoneServer := instance.(*Redis)
-	mayAddVolume := wanted.dataPVC && !isLoneServer
+	mayAddVolume := wanted.dataPVC && HasReplicas(instance)
 	if isNewMismatch(wanted.dataPVC, before.dataPVC, running.dataPVC) && !mayAddVolume {
 		p.add(field.Forbidden(storagePath.Child("volumeClaimTemplate"),
 			"cannot be removed while the instance runs, nor added to a server that has no replica; copy the data to a new instance"))
@@ -102,6 +101,18 @@ func ValidateChange(stored, instance Instance, live *appsv1.StatefulSet) field.E
 // isNewMismatch reports whether an update changes a value to something other than what runs.
 func isNewMismatch[T comparable](wanted, stored, running T) bool {
 	return wanted != stored && wanted != running
+}
+
+// HasReplicas reports whether the spec gives every primary a replica.
+func HasReplicas(instance Instance) bool {
+	switch r := instance.(type) {
+	case *RedisReplication:
+		return r.Spec.ClusterSize > 1
+	case *RedisCluster:
+		return r.Spec.Followers() >= r.Spec.Leaders()
+	default:
+		return false
+	}
 }
 
 func importsUnderSentinels(instance Instance) bool {

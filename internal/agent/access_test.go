@@ -73,7 +73,7 @@ func TestEachManagedUserIsAcceptedOrRefusedAlone(t *testing.T) {
 func TestDeletingAManagedUserEndsOnlyItsConnections(t *testing.T) {
 	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
 		p := newGroup(t, build, inMemory).pod(agentapi.Standalone, "cache")
-		for _, name := range []string{"kept", "deleted"} {
+		for _, name := range []string{"kept", "replaced", "deleted"} {
 			p.settings.ManagedUsers = append(p.settings.ManagedUsers, managedUser(name, "+@all &*"))
 		}
 		p.start()
@@ -84,12 +84,13 @@ func TestDeletingAManagedUserEndsOnlyItsConnections(t *testing.T) {
 			_, err := subscription.Receive(t.Context())
 			redistest.Must(t, err)
 		}
-		equal(t, "subscribers", subscribers(), 2)
+		equal(t, "subscribers", subscribers(), 3)
 
-		p.settings.ManagedUsers = p.settings.ManagedUsers[:1]
+		p.settings.ManagedUsers = p.settings.ManagedUsers[:2]
+		p.settings.ManagedUsers[1].Owner = "another RedisUser"
 		p.apply()
 		equal(t, "subscribers", subscribers(), 1)
-		p.expectLogins(map[string]bool{"kept secret": true, "deleted secret": false})
+		p.expectLogins(map[string]bool{"kept secret": true, "replaced secret": true, "deleted secret": false})
 	})
 }
 
@@ -187,4 +188,17 @@ func TestARunningClusterClosesItsBus(t *testing.T) {
 		stranger.meet(first)
 		stranger.awaitLinkedTo()
 	})
+}
+
+func TestOnlyAPodWithAVolumePersistsWhileVolumesAreAdded(t *testing.T) {
+	t.Parallel()
+	g := newGroup(t, redistest.Builds(t)[0], withAOF)
+	g.settings.VolumelessConfig = "appendonly no\nsave \"\"\n"
+	for isDurable, want := range map[bool]string{true: "yes", false: "no"} {
+		p := g.pod(agentapi.Standalone, "cache")
+		p.options.Pod.Durable = isDurable
+		p.start()
+		equal(t, "appendonly", p.values("appendonly"), want)
+		equal(t, "has save points", p.values("save") != "", isDurable)
+	}
 }

@@ -27,6 +27,8 @@ type aclManager struct {
 	role *roleState
 	// applied are the users that the server has been given.
 	applied redisconf.ACL
+	// owners has the RedisUser that each of them belongs to, if any.
+	owners map[string]string
 }
 
 // render returns the user's users and ours. It always has a default user, since a file without one opens the server.
@@ -64,13 +66,16 @@ func (m *aclManager) render(s *settings) redisconf.ACL {
 
 // writeFile writes the ACL file, and takes its users to be those that the server has or is about to start with.
 func (m *aclManager) writeFile(s *settings) error {
-	m.applied = m.render(s)
+	m.applied, m.owners = m.render(s), ownersOf(s)
 	return renameio.WriteFile(m.env.aclPath(), []byte(m.applied.String()), 0o600)
 }
 
 // apply changes the users that differ, because ACL LOAD would close the replication link on Redis 6.2. After a failure,
 // the next call goes on from where this one ended.
 func (m *aclManager) apply(ctx context.Context, conn *redis.Conn, next *settings) error {
+	if err := m.deleteReassigned(ctx, conn, next); err != nil {
+		return err
+	}
 	desired := m.render(next)
 	changed := desired.ChangedSince(m.applied)
 	removed := m.applied.Without(desired)
@@ -100,6 +105,36 @@ func (m *aclManager) apply(ctx context.Context, conn *redis.Conn, next *settings
 		}
 	}
 	return m.writeFile(next)
+}
+
+// deleteReassigned deletes the users whose name passes to or from a RedisUser. Their connections would otherwise stay
+// open, with the rights of the new one.
+func (m *aclManager) deleteReassigned(ctx context.Context, conn *redis.Conn, next *settings) error {
+	owners := ownersOf(next)
+	reassigned := slices.DeleteFunc(slices.Clone(m.applied), func(user redisconf.User) bool { return m.owners[user.Name] == owners[user.Name] })
+	for batch := range slices.Chunk(reassigned, usersPerCall) {
+		m.applied = m.applied.Without(batch)
+		err := conn.DeleteUsers(ctx, batch)
+		if err != nil { // They are noted with no rules, so that they differ next time.
+			for _, user := range batch {
+				m.applied = append(m.applied, redisconf.User{Name: user.Name})
+			}
+			return err
+		}
+	}
+	m.owners = owners
+	return nil
+}
+
+// ownersOf returns, by username, the UID of each RedisUser whose login is in effect.
+func ownersOf(s *settings) map[string]string {
+	inEffect, owners := s.managedUsers.ByName(), map[string]string{}
+	for _, user := range s.ManagedUsers {
+		if _, isInEffect := inEffect[user.Name]; isInEffect {
+			owners[user.Name] = user.Owner
+		}
+	}
+	return owners
 }
 
 // withRights gives more rights to the users that pass a test. It is for the commands that only some releases have, which

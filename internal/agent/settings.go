@@ -87,6 +87,11 @@ func (s *settings) setInput(input agentapi.Input) (err error) {
 			s.custom[i].Origin = input.Origins[i]
 		}
 	}
+	if err != nil || s.VolumelessConfig == "" {
+		return err
+	}
+	overrides, err := redisconf.Parse("", s.VolumelessConfig)
+	s.custom = s.custom.Overlay(overrides)
 	return err
 }
 
@@ -164,6 +169,9 @@ func (st *settingsStore) parse(files mountedFiles) (*settings, error) {
 	s := &settings{Settings: decoded, mounted: files, port: st.env.Pod.Port}
 	for i := range s.Users { // Very large settings come without line numbers.
 		s.Users[i].Origin = cmp.Or(s.Users[i].Origin, "the ACL")
+	}
+	if st.env.Pod.Durable {
+		s.VolumelessConfig = ""
 	}
 	if st.env.Pod.PasswordFromEnv {
 		s.Password = bytes.TrimSpace([]byte(st.env.EnvPassword))

@@ -86,6 +86,8 @@ type Settings struct {
 	Config  string        `json:"config,omitempty"`
 	Origins []string      `json:"origins,omitempty"`
 	Users   redisconf.ACL `json:"users,omitempty"`
+	// VolumelessConfig overrides Config in a pod that is not Durable, while the instance is getting volumes.
+	VolumelessConfig string `json:"volumelessConfig,omitempty"`
 	// ManagedUsers are those of RedisUsers. Each is accepted or refused by itself.
 	ManagedUsers []ManagedUser `json:"managedUsers,omitempty"`
 	// LastKnownGood is the last Input that is known to work. A server starts with it if it refuses the current one.

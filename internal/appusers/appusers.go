@@ -98,11 +98,13 @@ func (s Situation) nextLogin(user User, before agentapi.ManagedUser) agentapi.Ma
 		return before
 	}
 	next := agentapi.ManagedUser{Name: asked.Username, Owner: string(user.UID), Password: asked.Password, Rules: asked.Rules}
-	switch isRefused := s.Refused[before.Name] != ""; {
-	case before.Rules != asked.Rules && !isRefused:
-		next.EarlierRules = before.Rules
-	case isRefused || !s.IsAcknowledged:
+	isRefused := s.Refused[before.Name] != ""
+	isUntried := !s.IsAcknowledged && before.EarlierRules != ""
+	switch {
+	case isRefused || isUntried:
 		next.EarlierRules = before.EarlierRules
+	case before.Rules != asked.Rules:
+		next.EarlierRules = before.Rules
 	}
 
 	deadline := s.Now.Add(asked.Overlap).Truncate(time.Second).UTC()

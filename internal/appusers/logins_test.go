@@ -90,6 +90,16 @@ func TestRefusedRulesLeaveTheLastThatWorked(t *testing.T) {
 	}
 }
 
+func TestRulesThatNoServerHasTriedAreNothingToFallBackOn(t *testing.T) {
+	s := settled(user("a"))
+	for _, rules := range []string{"bad", "bad again"} {
+		s.Users[0].Login.Rules = rules
+		s.Current, _ = s.Next()
+		s.IsAcknowledged = false
+	}
+	expect(t, "the earlier rules", s.Current[0].EarlierRules, "+get ~*")
+}
+
 func TestANewUserWithRefusedRulesHasNoLogin(t *testing.T) {
 	bad := user("a")
 	bad.Login.Rules = "bad"

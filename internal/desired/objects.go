@@ -82,12 +82,21 @@ func (s State) Objects(ctx context.Context, reader inventory.Reader, snapshot in
 		if w.NetworkPolicy.IsEnabled() {
 			add(w.IngressPolicy(settings, setsOf(snapshot.Related())))
 		}
-		if w.Hibernates() {
+		if w.Hibernates() && allSaveOnExit(snapshot, progress) {
 			statefulSet.Spec.Replicas = new(int32(0))
 		}
 	}
 	connection, err := connectionSecret(ctx, reader, snapshot, allSettings, progress)
 	return slices.Concat(required, optional, workloads, newCopies, []client.Object{connection}), report, err
+}
+
+// allSaveOnExit reports whether every running server has taken in a config under which it keeps its data when it stops.
+func allSaveOnExit(snapshot inventory.Snapshot, progress ProgressByWorkload) bool {
+	return !slices.ContainsFunc(snapshot.DataWorkloads(), func(w *inventory.Workload) bool {
+		hasCurrent := progress[w.Name].Acknowledged && !progress[w.Name].Refused
+		saves := hasCurrent && w.Current != nil && k8sutils.SavesOnExit(*w.Current)
+		return w.LiveSize() > 0 && !saves
+	})
 }
 
 // IsOptional reports whether the instance can be Ready without one of its objects.

@@ -154,6 +154,7 @@ func (r resolver) inputs(ctx context.Context, w *inventory.Workload) (inputs k8s
 	}
 	inputs.Current, inputs.External = w.Current, w.External
 	inputs.OldAgents = w.HasPod(func(pod inventory.Pod) bool { return w.HasOldAgent(pod.Object) })
+	inputs.SomeLackVolume = w.HasPod(inventory.Pod.LacksVolume)
 	inputs.SingleMember = len(r.snapshot.DataPods()) == 1
 	inputs.ByHostname = r.usesHostnames(w)
 	inputs.Credentials, err = r.credentials(ctx, w)

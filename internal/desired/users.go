@@ -99,19 +99,15 @@ func sameLogins(a, b []agentapi.ManagedUser) bool {
 	return len(a)+len(b) == 0 || reflect.DeepEqual(a, b)
 }
 
-// LoginSecrets returns the agents' Secrets whose logins must change, with all else as it is. It is for a spec that cannot be
-// applied, which must not keep a deleted RedisUser's login working.
-func LoginSecrets(snapshot inventory.Snapshot, logins []agentapi.ManagedUser, now time.Time) (secrets []*corev1.Secret) {
-	for _, w := range snapshot.Workloads {
-		if w.Current == nil || sameLogins(w.Current.ManagedUsers, loginsFor(w, logins)) {
-			continue
-		}
-		settings := *w.Current
-		settings.ManagedUsers = loginsFor(w, logins)
-		if revokesLogin(w, settings) {
-			settings.Rotation.RevokedAt = now.UTC()
-		}
-		secrets = append(secrets, w.Secret(settings), w.SecretCopy(settings))
+// LoginSecrets returns the agents' Secret and its copy, with these logins and all else as it is. It returns nil if they have those.
+func LoginSecrets(w *inventory.Workload, logins []agentapi.ManagedUser, now time.Time) []*corev1.Secret {
+	if w.Current == nil || sameLogins(w.Current.ManagedUsers, loginsFor(w, logins)) {
+		return nil
 	}
-	return secrets
+	settings := *w.Current
+	settings.ManagedUsers = loginsFor(w, logins)
+	if revokesLogin(w, settings) {
+		settings.Rotation.RevokedAt = now.UTC()
+	}
+	return []*corev1.Secret{w.Secret(settings), w.SecretCopy(settings)}
 }

@@ -39,7 +39,7 @@ func refuseChange(w *inventory.Workload) *status.Problem {
 	}
 	dataTemplate, hadNodeConf := w.LiveClaimTemplates()
 	hadData := dataTemplate != ""
-	mayAddVolume := w.Durable && w.Mode != agentapi.Standalone
+	mayAddVolume := w.Durable && v1beta2.HasReplicas(w.Owner)
 	switch {
 	case hadData != w.Durable && !mayAddVolume:
 		return status.Stalled(v1beta2.ReasonInvalidSpec, "The volume claim template cannot be removed from spec.storage while the instance "+
@@ -62,7 +62,7 @@ func refuseHibernation(w *inventory.Workload, settings agentapi.Settings) *statu
 	}
 	const refusal = "The instance does not hibernate, as that could lose data: "
 	switch {
-	case !k8sutils.SavesOnExit(settings) || w.Current != nil && !k8sutils.SavesOnExit(*w.Current):
+	case !k8sutils.SavesOnExit(settings):
 		return status.Stalled(v1beta2.ReasonInvalidSpec, refusal+"the config turns off both appendonly and save. Turn one of them on first.")
 	case w.HasPod(inventory.Pod.LacksVolume):
 		return status.Stalled(v1beta2.ReasonInvalidSpec, refusal+"some pods of %s have no volume yet. Let them get one first.", w.Name)

@@ -22,9 +22,13 @@ func Track(snapshot inventory.Snapshot) *v1beta2.HibernationStatus {
 	}
 	next := &v1beta2.HibernationStatus{Sizes: map[string]int32{}}
 	for _, w := range snapshot.Workloads {
-		next.Sizes[w.Name] = w.LiveSize()
-		if recorded != nil {
+		switch {
+		case recorded != nil:
 			next.Sizes[w.Name] = max(w.LiveSize(), recorded.Sizes[w.Name])
+		case w.LiveSize() > 0:
+			next.Sizes[w.Name] = w.LiveSize()
+		default: // The status is lost, as after a restore by a backup tool.
+			next.Sizes[w.Name] = w.SizeByClaims()
 		}
 	}
 	return next

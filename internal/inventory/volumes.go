@@ -38,3 +38,12 @@ func (p Pod) OutdatedClaims() (claims []*corev1.PersistentVolumeClaim) {
 	}
 	return claims
 }
+
+// SizeByClaims returns how many pods it takes to mount every data claim.
+func (w *Workload) SizeByClaims() (size int32) {
+	for _, claim := range w.ClaimsOf(w.DataClaimTemplate()) {
+		ordinal, _ := ordinalOf(claim.Name, w.DataClaimTemplate()+"-"+w.Name)
+		size = max(size, ordinal+1)
+	}
+	return size
+}

@@ -54,12 +54,14 @@ func (p Provisioner) cannotFollow(ctx context.Context, claim, earlier, template 
 	_, wasMarked := claim.Annotations[k8sutils.AnnotationReplaceFor]
 	class, size := template.Spec.StorageClassName, template.Spec.Resources.Requests.Storage()
 	classChanges := wasMarked || !ptr.Equal(class, earlier.Spec.StorageClassName)
-	if class != nil && classChanges && !ptr.Equal(class, claim.Spec.StorageClassName) {
+	// A template with no class leaves it open, so it only replaces a claim that has got no volume.
+	classMatters := class != nil || claim.Spec.VolumeName == ""
+	if classMatters && classChanges && !ptr.Equal(class, claim.Spec.StorageClassName) {
 		return true, nil
 	}
 	switch order := claim.Spec.Resources.Requests.Storage().Cmp(*size); {
 	case order > 0:
-		return size.Cmp(*earlier.Spec.Resources.Requests.Storage()) < 0, nil
+		return wasMarked || size.Cmp(*earlier.Spec.Resources.Requests.Storage()) < 0, nil
 	case order == 0:
 		return false, nil
 	case claim.Status.Phase != corev1.ClaimBound:

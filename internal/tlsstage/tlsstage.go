@@ -1,6 +1,7 @@
 package tlsstage
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -28,7 +29,9 @@ func Initial(snapshot inventory.Snapshot) *v1beta2.TLSStatus {
 func Advance(snapshot inventory.Snapshot, progress desired.ProgressByWorkload, now time.Time) (_ *v1beta2.TLSStatus, report status.Report) {
 	recorded, asked := snapshot.Instance.Common().TLS, snapshot.Instance.SharedSpec().TLS
 	l := ladder{stage: snapshot.Main.TLSStage, target: asked.FinalStage(), now: now.Truncate(time.Second)}
-	if recorded.OverlapEnds != nil {
+	// The connection Secrets ask for TLS for as long as the spec has it, so their clients can move only afterwards.
+	isNewlyRemoved := asked == nil && recorded.InUse != nil && recorded.InUse.AllowPlaintext
+	if recorded.OverlapEnds != nil && !isNewlyRemoved {
 		l.overlapEnds = recorded.OverlapEnds.Time
 	}
 	if l.stage != l.target || l.stage == v1beta2.TLSPreferred {
@@ -42,9 +45,9 @@ func Advance(snapshot inventory.Snapshot, progress desired.ProgressByWorkload, n
 	}
 	// A spec.TLS is recorded only once it has been resolved, so that a bad one can be taken back.
 	if l.stage != v1beta2.TLSDisabled && next.stage != v1beta2.TLSDisabled {
-		result.InUse = recorded.InUse
-		if asked != nil {
-			result.InUse = asked.DeepCopy()
+		result.InUse = cmp.Or(asked, recorded.InUse).DeepCopy()
+		if isNewlyRemoved {
+			result.InUse.AllowPlaintext = false
 		}
 	}
 	switch {
@@ -56,7 +59,7 @@ func Advance(snapshot inventory.Snapshot, progress desired.ProgressByWorkload, n
 		report.NotReady(status.Waiting(v1beta2.ReasonChangingTLS, "Waiting for these to reach the TLS stage %s: %s", l.stage, status.ListNames(next.awaited)))
 	case l.stage != l.target:
 		report.NotApplied("Clients with and without TLS both work until " + next.overlapEnds.UTC().Format(time.RFC3339) +
-			". To choose the time yourself, set spec.TLS.allowPlaintext.")
+			". For longer, set spec.TLS.allowPlaintext.")
 		report.RequeueIn(max(next.overlapEnds.Sub(now), status.AfterAction))
 	}
 	return result, report

@@ -84,6 +84,7 @@ func (s schema) keys() (keys []string) {
 func TestEveryValueReachesTheOutput(t *testing.T) {
 	t.Parallel()
 	forHelm := []string{"enabled", "global", "redis-common"}
+	testedApart := []string{"TLS.generate"} // It excludes TLS.secret.
 	// Values that exclude each other are split between the charts, which share their templates.
 	shared := map[string]string{}
 	for chart := range charts {
@@ -100,7 +101,7 @@ func TestEveryValueReachesTheOutput(t *testing.T) {
 		maps.Copy(given, leaves(t, read(t, "testdata/"+chart+".yaml")))
 		var s schema
 		check(t, json.Unmarshal([]byte(read(t, root+chart+"/values.schema.json")), &s))
-		set := slices.Concat(forHelm, slices.Collect(maps.Keys(given)), slices.Collect(maps.Keys(shared)))
+		set := slices.Concat(forHelm, testedApart, slices.Collect(maps.Keys(given)), slices.Collect(maps.Keys(shared)))
 		for _, key := range s.keys() {
 			if !slices.ContainsFunc(set, func(path string) bool { return strings.HasPrefix(path+".", key+".") }) {
 				t.Errorf("%s: testdata does not set %s", chart, key)
@@ -129,6 +130,9 @@ func TestObjectsHaveOpstreeNamesAndSelectTheOperators(t *testing.T) {
 		manifests := template(t, chart, everyValue(chart)...)
 		instance, rendered := instanceIn(t, manifests, chart), documents(t, manifests)
 		want := []string{"ConfigMap/name-a-ext-config", k8sutils.KindOf(instance) + "/name-a"}
+		if chart != "redis-sentinel" {
+			want = append(want, "RedisUser/name-a-orders")
+		}
 		for _, set := range k8sutils.Describe(instance, k8sutils.Platform{}) {
 			if set.Embedded {
 				continue
@@ -205,6 +209,33 @@ func TestDisabledBudgetTurnsTheDefaultOff(t *testing.T) {
 	manifests := template(t, "redis-cluster", "--set=redisCluster.leader.pdb.enabled=false,redisCluster.follower.pdb.enabled=false")
 	if spec := resourceIn(t, manifests, &v1beta2.RedisCluster{}).Spec; !cmp.Equal(spec.RedisLeader.PDB, off) || !cmp.Equal(spec.RedisFollower.PDB, off) {
 		t.Errorf("a Cluster gets %+v and %+v", spec.RedisLeader.PDB, spec.RedisFollower.PDB)
+	}
+}
+
+func TestEveryChartCanHaveItsCertificateGenerated(t *testing.T) {
+	t.Parallel()
+	for chart := range charts {
+		if got := instanceIn(t, template(t, chart, "--set=TLS.generate=true"), chart).SharedSpec().TLS; !got.IsGenerated() {
+			t.Errorf("%s gets %+v", chart, got)
+		}
+	}
+}
+
+func TestAClusterBehindAnExternalServiceCanBeFollowed(t *testing.T) {
+	t.Parallel()
+	for serviceType, want := range map[corev1.ServiceType]*v1beta2.ExternalAccess{
+		corev1.ServiceTypeLoadBalancer: {Type: corev1.ServiceTypeLoadBalancer},
+		corev1.ServiceTypeNodePort:     {Type: corev1.ServiceTypeNodePort},
+		corev1.ServiceTypeClusterIP:    nil,
+	} {
+		manifests := template(t, "redis-cluster", "--set=externalService.enabled=true,externalService.serviceType="+string(serviceType))
+		if got := resourceIn(t, manifests, &v1beta2.RedisCluster{}).Spec.ExternalAccess; !cmp.Equal(got, want) {
+			t.Errorf("%s gives %+v", serviceType, got)
+		}
+	}
+	_, err := try(t, "", "helm", "template", root+"redis-cluster", "--set=externalService.enabled=true,externalService.annotations.internal=yes")
+	if err == nil || !strings.Contains(err.Error(), "externalAccess.annotations") {
+		t.Errorf("a load balancer with annotations gives %v", err)
 	}
 }
 

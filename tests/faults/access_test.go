@@ -4,15 +4,18 @@ package faults
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
@@ -102,10 +105,10 @@ func (in *instance) awaitReadyAt(stage v1beta2.TLSStage) {
 	}
 }
 
-func (in *instance) publishedCA() string {
+func (in *instance) connectionKey(key string) string {
 	secret, err := core.Secrets(namespace).Get(ctx, v1beta2.ConnectionSecretName(in.name), metav1.GetOptions{})
 	in.must(err)
-	return string(secret.Data["ca.crt"])
+	return string(secret.Data[key])
 }
 
 // tlsOnAndOff takes each instance through every stage and back, with a new CA on the way. The trial's own clients have no
@@ -123,7 +126,7 @@ var tlsOnAndOff = scenario{
 		setTLS(`{"generate":true,"allowPlaintext":true}`, v1beta2.TLSPreferred)
 		for _, tr := range trials {
 			target := tr.entrance()
-			target.CA = tr.publishedCA()
+			target.CA = tr.connectionKey("ca.crt")
 			secured[tr], firstCAs[tr] = tr.startSideLoad(clients, target), target.CA
 			tr.awaitWrites()
 			tr.noteStall("plaintext")
@@ -139,7 +142,7 @@ var tlsOnAndOff = scenario{
 		}
 		for _, tr := range trials {
 			tr.await("the old CA to be dropped", func() error {
-				if strings.Contains(tr.publishedCA(), firstCAs[tr]) {
+				if strings.Contains(tr.connectionKey("ca.crt"), firstCAs[tr]) {
 					return fmt.Errorf("ca.crt still has it; the status is %+v", tr.statuses())
 				}
 				return nil
@@ -155,12 +158,33 @@ var tlsOnAndOff = scenario{
 			_, err := call(clients, load.ResetStall, tr.id)
 			tr.must(err)
 		}
-		setTLS(`null`, v1beta2.TLSDisabled)
+		each(func(tr *trial) { tr.patchAll(`{"spec":{"TLS":null}}`) })(t, trials)
+		each((*trial).skipOverlap)(t, trials)
 		for _, tr := range trials {
+			tr.awaitReadyAt(v1beta2.TLSDisabled)
 			tr.awaitWhole()
 			tr.note += "; with TLS: " + secured[tr].finish()
 		}
 	},
+}
+
+// skipOverlap waits for the minutes that clients get to leave TLS, and for their Secret to tell them so. It then ends them.
+func (in *instance) skipOverlap() {
+	in.await("the overlap", func() error {
+		for _, status := range in.statuses() {
+			if ends := status.TLS.OverlapEnds; ends == nil || time.Until(ends.Time) < time.Minute {
+				return fmt.Errorf("it is at %+v", status.TLS)
+			}
+		}
+		if uri := in.connectionKey("uri"); !strings.HasPrefix(uri, "redis://") {
+			return errors.New("the connection Secret asks for TLS")
+		}
+		return nil
+	})
+	ended := fmt.Appendf(nil, `{"status":{"TLS":{"overlapEnds":%q}}}`, time.Now().Format(time.RFC3339))
+	for _, resource := range in.resources() {
+		in.must(kube.Status().Patch(ctx, resource, client.RawPatch(types.MergePatchType, ended)))
+	}
 }
 
 // noteStall puts the longest wait of the trial's own clients so far into the table of results.

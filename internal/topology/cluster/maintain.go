@@ -59,7 +59,6 @@ func maintainShards(s *clusterState, plan *Plan) {
 	checkSwitchover(s, plan)
 	revisionWorks := s.anyNode(func(n *node) bool { return !n.ScalingIn && !n.Outdated && n.shard.isHealthyMember(n) })
 	rolloutHasBegun := s.anyNode(func(n *node) bool { return !n.ScalingIn && (n.Terminating || !n.Outdated) })
-	allAreHealthy := !s.anyNode(func(n *node) bool { return !n.ScalingIn && !n.shard.isHealthyMember(n) })
 	primaryIsChanging := s.anyNode(func(n *node) bool { return n.HandingOver || (n.Terminating && len(n.ownedSlots) > 0) })
 
 	for _, sh := range s.keptShards() {
@@ -82,7 +81,8 @@ func maintainShards(s *clusterState, plan *Plan) {
 			if action.Verb == topology.Restart && (awaitsFirstPod || plansRestartOf(plan, action.On)) {
 				continue
 			}
-			if action.Verb == topology.ReplaceVolume && (!allAreHealthy || plan.Has(topology.ReplaceVolume)) {
+			isOtherUnhealthy := func(n *node) bool { return n.Name != action.On && !n.ScalingIn && !n.shard.isHealthyMember(n) }
+			if action.Verb == topology.ReplaceVolume && (s.anyNode(isOtherUnhealthy) || plan.Has(topology.ReplaceVolume)) {
 				continue
 			}
 			plan.Add(action)

@@ -24,6 +24,8 @@ func TestVolumesAreReplacedOneByOne(t *testing.T) {
 		"not while a replica is out of sync":  {3, []change{old("01"), each("2", func(m *topology.Member) { m.LinkUp = false })}, ""},
 		"not before the new volume is filled": {3, []change{old("01"), rewriting("2")}, ""},
 		"an old volume need not be filled":    {3, []change{old("012"), rewriting("2")}, replace("2")},
+		"a new volume that does not mount":    {3, []change{stuck("1"), each("1", func(m *topology.Member) { m.MayHoldData = true }), old("012")}, replace("1")},
+		"not one that may only be away":       {3, []change{goneWithVolume("1"), old("012")}, ""},
 		"never the only copy":                 {1, []change{old("0")}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

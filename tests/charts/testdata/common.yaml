@@ -28,7 +28,10 @@ initContainer:
   command: [init-command]
   args: [init-argument]
   securityContext: {runAsUser: 2004}
+hibernate: true
+networkPolicy: {enabled: true, from: [{podSelector: {matchLabels: {client: client-a}}}]}
 TLS:
+  allowPlaintext: true
   ca: authority.pem
   cert: certificate.pem
   key: private.pem

@@ -34,3 +34,4 @@ redisSentinelConfig:
   redisReplicationPassword: {secretName: watched-login, secretKey: watched-key}
   masterGroupName: group-a
   redisPort: 7005
+externalAccess: {type: LoadBalancer, domain: a.example.com, annotations: {each: each-a}, loadBalancerSourceRanges: [192.0.2.0/24]}

@@ -26,3 +26,4 @@ storageSpec:
 externalService: {nodePort: 30001}
 acl: {persistentVolumeClaim: acl-claim}
 restoreFrom: {backupName: backup-a}
+users: {orders: {rules: ["+@read"], rotationOverlap: 17m0s}}
