@@ -49,6 +49,7 @@ func (e *groupEnvironment) Observe(ctx context.Context) group.Group {
 		Witnesses:     witnesses,
 		State:         e.state,
 		UserSetsFence: !e.isReplication || w.Current.UserSetsFence || adoption.AwaitsChange(w),
+		Synchronous:   w.Synchronous,
 		Force:         requests.Force,
 		Switchover:    requests.Switchover,
 		Import:        group.Import{Wanted: e.snapshot.Import.Source != nil, Begun: e.snapshot.Import.Begun},

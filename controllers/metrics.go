@@ -95,6 +95,9 @@ func measureReplicas(state *metrics.State, shard shardPods, pods []inventory.Pod
 	}
 	if primary := pods[at]; len(podByHost) > 0 && primary.IP() != "" && primary.Workload.Current != nil {
 		state.Primaries = append(state.Primaries, metrics.Primary{Address: primary.Endpoint().Address(), Login: primary.Workload.Login(), Replicas: podByHost})
+		if settings := primary.Workload.Current; settings.Gate != nil {
+			state.Gate = new(settings.Client(primary.Endpoint().Address()))
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/desired"
 	"github.com/redis-operator/redis-operator/internal/heal"
 	"github.com/redis-operator/redis-operator/internal/health"
 	"github.com/redis-operator/redis-operator/internal/inventory"
@@ -90,11 +91,14 @@ func (replicationKind) heal(ctx context.Context, draft *v1beta2.RedisReplication
 	}
 	before := ptr.Deref(own.Failover, v1beta2.FailoverRecord{})
 	env.isReplication = true
-	env.state = group.FailoverState{Primary: before.Primary, Retired: before.Retired, Behind: before.Behind}
+	env.state = group.FailoverState{Primary: before.Primary, Retired: before.Retired, Behind: before.Behind, Quorum: inventory.QuorumIn(draft)}
+	if env.state.Quorum.IsZero() {
+		env.state.Quorum = in.snapshot.Main.RoutedQuorum()
+	}
 	env.fillStatus = func(plan group.Plan) status.Report {
 		own.Failover = failoverRecord(before, plan)
 		report := fillImport(own, env, plan)
-		report.Merge(health.Fence(env.observed.FenceGap(), env.data))
+		report.Merge(health.Fence(env.observed.FenceGap(), env.data), health.Durability(in.snapshot, env.data))
 		return report
 	}
 
@@ -111,12 +115,30 @@ func (replicationKind) heal(ctx context.Context, draft *v1beta2.RedisReplication
 		}
 	}
 	err = errors.Join(err, env.replaceLostPods(ctx, draft.Spec.Failover, env.replacementObstacles(result.Plan.Primary)))
-	return env.finish(), err
+	outcome := env.finish()
+	return outcome, errors.Join(err, passOnQuorum(ctx, in, outcome.progress))
+}
+
+// passOnQuorum has the gates told of the rule in the status, once that is stored. A later operator must not promote by a
+// rule that they have left.
+func passOnQuorum(ctx context.Context, in healInput, progress desired.ProgressByWorkload) error {
+	rule := inventory.QuorumIn(in.resource.Draft())
+	if !rule.Equal(inventory.QuorumIn(in.resource.Stored())) {
+		if err := in.resource.SaveStatus(ctx); err != nil {
+			return err
+		}
+	}
+	if own, isKnown := progress[in.snapshot.Main.Name]; isKnown {
+		own.Quorum = rule
+		progress[in.snapshot.Main.Name] = own
+	}
+	return nil
 }
 
 // failoverRecord returns status.failover for a plan: its state, and when and why a change of primary began.
 func failoverRecord(before v1beta2.FailoverRecord, plan group.Plan) *v1beta2.FailoverRecord {
 	record := &v1beta2.FailoverRecord{Primary: plan.State.Primary, Retired: plan.State.Retired, Behind: plan.State.Behind}
+	record.Quorum, record.NextQuorum = plan.State.Quorum.Current, plan.State.Quorum.Next
 	change := heal.FollowGroup(changeIn(before), before.Primary, plan, time.Now().Truncate(time.Microsecond))
 	if !change.Since.IsZero() {
 		record.Since, record.Cause = new(metav1.NewMicroTime(change.Since)), string(change.Cause)

@@ -50,6 +50,7 @@ func describeReplication(r *v1beta2.RedisReplication) []PodSet {
 		Name: r.StatefulSetName(), Mode: agentapi.Replication, Port: v1beta2.RedisPort, Replicas: spec.ClusterSize,
 		Storage: spec.Storage, Durable: spec.Storage.Persistent(), Extra: spec.Storage.Extra(),
 		PDBName: r.PDBName(), PDB: spec.PDB, ReplicaOf: spec.ReplicaOf, Failover: spec.Failover, ExternalAccess: spec.ExternalAccess,
+		Synchronous: spec.Durability == v1beta2.Synchronous,
 	}
 	embedded := spec.Sentinel
 	if !embedded.IsEnabled() {

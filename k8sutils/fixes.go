@@ -77,7 +77,7 @@ var fixes = []Fix{
 		Name: fixLargeACL, Summary: "room for an ACL above 800 KiB",
 		appliesTo: func(s PodSet) bool { return !s.IsSentinel() },
 	},
-	{Name: fixAccess, Summary: "RedisUsers, externalAccess, and TLS for the calls to the agent and for a Cluster's bus"},
+	{Name: fixAccess, Summary: "RedisUsers, externalAccess, synchronous durability, and TLS for the calls to the agent and for a Cluster's bus"},
 	{
 		Name: "set-aside", Summary: "a copy is set aside before it is overwritten",
 		appliesTo: func(s PodSet) bool { return !s.IsSentinel() },

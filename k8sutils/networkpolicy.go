@@ -46,6 +46,9 @@ func (s PodSet) IngressPolicy(settings agentapi.Settings, related []PodSet) *net
 // publicPorts returns those that clients and scrapers use.
 func publicPorts(s PodSet, settings agentapi.Settings) []networkingv1.NetworkPolicyPort {
 	ports := []networkingv1.NetworkPolicyPort{policyPort(s.Port, "")}
+	if settings.Gate != nil {
+		ports = append(ports, policyPort(int32(agentapi.GatePort(int(s.Port))), ""))
+	}
 	if s.IsSentinel() && s.ExternalAccess != nil {
 		ports = append(ports, policyPort(int32(agentapi.ExternalPort(int(s.Port))), ""))
 	}

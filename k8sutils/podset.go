@@ -71,6 +71,9 @@ type PodSet struct {
 	// Failover is nil for the defaults, and for the kinds that have no such field.
 	Failover *v1beta2.Failover
 
+	// Synchronous means that the spec asks for synchronous durability.
+	Synchronous bool
+
 	// ReplicaOf is the external server that a replication imports from.
 	ReplicaOf *v1beta2.ReplicaOf
 

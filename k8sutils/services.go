@@ -55,7 +55,7 @@ func (s PodSet) Services(settings agentapi.Settings) []*corev1.Service {
 		services = append(services, metrics)
 	}
 	if s.hasPrimaryService() {
-		services = append(services, roleService(s, v1beta2.PrimaryServiceName(s.Owner.GetName()), RolePrimary))
+		services = append(services, primaryService(s, settings))
 	}
 	if s.Mode == agentapi.Replication {
 		services = append(services, roleService(s, v1beta2.ReplicaServiceName(s.Name), RoleReplica))
@@ -101,6 +101,21 @@ func addBusPort(s PodSet, service *corev1.Service, wanted bool) {
 	if wanted && s.IsCluster() {
 		service.Spec.Ports = append(service.Spec.Ports, servicePort(portBus, busPort(s)))
 	}
+}
+
+// primaryService leads to the gate if there is one. The agents then find the primary through a second port.
+func primaryService(s PodSet, settings agentapi.Settings) *corev1.Service {
+	service := roleService(s, v1beta2.PrimaryServiceName(s.Owner.GetName()), RolePrimary)
+	if settings.Gate == nil {
+		return service
+	}
+	direct := servicePort("tcp-direct", s.Port)
+	direct.Port = int32(agentapi.DirectPort(int(s.Port)))
+	service.Spec.Ports = append(service.Spec.Ports, direct)
+	if settings.Gate.IsRouted {
+		service.Spec.Ports[0].TargetPort = intstr.FromInt(agentapi.GatePort(int(s.Port)))
+	}
+	return service
 }
 
 // roleService returns a Service that selects the instance's primaries or its replicas.

@@ -22,6 +22,8 @@ const (
 	ConditionDataSetAside = "DataSetAside"
 	// ConditionFenceWeakened names a setting under which a partition can leave two primaries that take writes.
 	ConditionFenceWeakened = "FenceWeakened"
+	// ConditionSynchronous says from when synchronous durability holds.
+	ConditionSynchronous = "Synchronous"
 	// ConditionDiskFailing names the pods that cannot write to their disks.
 	ConditionDiskFailing = "DiskFailing"
 	// ConditionOOMKilled names the pods whose server the kernel has killed for lack of memory within the last hour.

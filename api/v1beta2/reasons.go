@@ -27,6 +27,8 @@ const (
 	ReasonHibernated          = "Hibernated"
 	ReasonChangingTLS         = "ChangingTLS"
 	ReasonWaitingForAddresses = "WaitingForAddresses"
+	ReasonBecomingSynchronous = "BecomingSynchronous"
+	ReasonMajorityConfirms    = "MajorityConfirms"
 )
 
 // Reasons that concern the servers, and pass by themselves.

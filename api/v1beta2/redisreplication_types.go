@@ -7,6 +7,7 @@ import (
 
 // RedisReplicationSpec is the desired state of a RedisReplication.
 // +kubebuilder:validation:XValidation:rule="self.clusterSize > 0 || has(self.storage)",message="0 hibernates the instance, which would lose data that has no volume",fieldPath=".clusterSize"
+// +kubebuilder:validation:XValidation:rule="!has(self.durability) || self.durability != 'Synchronous' || !(self.clusterSize in [1, 2])",message="synchronous durability needs 3 or more pods, so that a majority is left when one fails",fieldPath=".clusterSize"
 type RedisReplicationSpec struct {
 	// Number of pods, the primary included. 0 hibernates the instance.
 	// +kubebuilder:validation:Minimum=0
@@ -34,6 +35,13 @@ type RedisReplicationSpec struct {
 	// +optional
 	PodManagementPolicy appsv1.PodManagementPolicyType `json:"podManagementPolicy,omitempty"`
 
+	// Synchronous acknowledges a write through "<name>-master" only once a majority of the
+	// pods has it, so that no failover loses it. It needs 3 or more pods and no Sentinel,
+	// and can change while the instance runs. Defaults to Asynchronous.
+	// +kubebuilder:validation:Enum=Asynchronous;Synchronous
+	// +optional
+	Durability Durability `json:"durability,omitempty"`
+
 	// How long a failure lasts before it is acted on.
 	// +optional
 	Failover *Failover `json:"failover,omitempty"`
@@ -53,6 +61,15 @@ type RedisReplicationSpec struct {
 	// +optional
 	ReplicaOf *ReplicaOf `json:"replicaOf,omitempty"`
 }
+
+// Durability says when a write is acknowledged.
+type Durability string
+
+// The durabilities.
+const (
+	Asynchronous Durability = "Asynchronous"
+	Synchronous  Durability = "Synchronous"
+)
 
 // RedisReplicationStatus is the observed state of a RedisReplication.
 type RedisReplicationStatus struct {
@@ -105,6 +122,14 @@ type FailoverRecord struct {
 	// Pods that may lack acknowledged writes.
 	// +optional
 	Behind []string `json:"behind,omitempty"`
+
+	// With synchronous durability: the pods of which a majority has every acknowledged write.
+	// +optional
+	Quorum []string `json:"quorum,omitempty"`
+
+	// The pods that are about to take their place.
+	// +optional
+	NextQuorum []string `json:"nextQuorum,omitempty"`
 
 	// Why the primary last changed.
 	// +optional

@@ -49,6 +49,7 @@ func (r *RedisReplication) Validate() field.ErrorList {
 	p.layout(r.layout())
 	p.failover(specPath.Child("failover"), r.Spec.Failover)
 	p.replicaOf(&r.Spec)
+	p.durability(&r.Spec)
 	p.externalAccess(r.Spec.ExternalAccess)
 	p.hibernation(r, r.layout())
 	p.embeddedSentinel(specPath.Child("sentinel"), r.Spec.Sentinel)
@@ -130,6 +131,19 @@ func (p *problems) clusterSizes(spec *RedisClusterSpec) {
 	}
 	if followers != nil {
 		p.between(specPath.Child("redisFollower", "replicas"), int64(*followers), 0, MaxClusterFollowers)
+	}
+}
+
+func (p *problems) durability(spec *RedisReplicationSpec) {
+	if spec.Durability != Synchronous {
+		return
+	}
+	if spec.ClusterSize == 1 || spec.ClusterSize == 2 {
+		p.invalid(specPath.Child("clusterSize"), spec.ClusterSize, "synchronous durability needs 3 or more pods, so that a majority is left when one fails")
+	}
+	if spec.Sentinel.IsEnabled() {
+		p.add(field.Forbidden(specPath.Child("durability"),
+			"cannot be Synchronous with Sentinels, which would send clients past the gate and promote replicas that lack writes; remove spec.sentinel"))
 	}
 }
 

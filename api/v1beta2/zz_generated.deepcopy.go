@@ -466,6 +466,16 @@ func (in *FailoverRecord) DeepCopyInto(out *FailoverRecord) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.Quorum != nil {
+		in, out := &in.Quorum, &out.Quorum
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
+	if in.NextQuorum != nil {
+		in, out := &in.NextQuorum, &out.NextQuorum
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Since != nil {
 		in, out := &in.Since, &out.Since
 		*out = (*in).DeepCopy()

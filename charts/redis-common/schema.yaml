@@ -141,6 +141,7 @@ charts:
     pdb: *pdb
     podManagementPolicy: *podManagementPolicy
     failover: *failover
+    durability: one of Asynchronous Synchronous
     externalAccess: *externalAccess
     replicaOf:
       host: string

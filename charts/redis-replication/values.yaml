@@ -61,6 +61,9 @@ sentinel:
   priorityClassName: ""
   serviceAccountName: ""
 
+# Synchronous loses no acknowledged write in a failover. It needs 3 or more pods and no Sentinel. Empty means Asynchronous.
+durability:
+
 failover:
   # How long a primary may go without hearing from a majority of its group. Empty means 1s.
   leaseDuration: ""

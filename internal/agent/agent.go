@@ -16,6 +16,7 @@ import (
 
 	"github.com/redis-operator/redis-operator/internal/agent/datadir"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/gate"
 )
 
 // exitGracePeriod is how long the agent outlives a crashed primary. Its report proves that the server is gone, which
@@ -44,6 +45,7 @@ type agent struct {
 	lease        *leaseState
 	suspender    *suspender
 	candidate    *candidate
+	gate         *gate.Gate
 	api          *httpAPI
 }
 
@@ -61,11 +63,13 @@ func newAgent(env *environment) *agent {
 	aside := &asideManager{env: env, status: status, settings: settings, server: server, interrupts: interrupts}
 	cluster := &clusterNode{env: env, status: status, settings: settings, server: server, role: role, peers: peers, interrupts: interrupts}
 	hold := &writeHold{status: status, server: server}
-	clients := &clientMover{status: status, server: server, hold: hold, peers: peers, operator: operator}
+	clientGate := newGate(env, server)
+	clients := &clientMover{status: status, server: server, hold: hold, gate: clientGate, peers: peers, operator: operator}
 	importer := &importer{env: env, status: status, settings: settings, server: server, peers: peers}
 	suspender := &suspender{env: env, status: status, server: server, hold: hold}
 	handovers := &handoverRunner{
 		env: env, status: status, server: server, role: role, peers: peers, clients: clients, cluster: cluster, suspender: suspender,
+		gate: clientGate,
 	}
 	leases := newLeaseState(env, status, settings)
 	candidate := &candidate{
@@ -75,7 +79,7 @@ func newAgent(env *environment) *agent {
 	return &agent{
 		env: env, status: status, settings: settings, server: server, role: role, peers: peers, acl: acl, operator: operator,
 		interrupts: interrupts, aside: aside, cluster: cluster, clients: clients, importer: importer,
-		lease: leases, suspender: suspender, candidate: candidate,
+		lease: leases, suspender: suspender, candidate: candidate, gate: clientGate,
 		volumeLock: &volumeLock{env: env, status: status},
 		reconfigurer: &reconfigurer{
 			env: env, status: status, settings: settings, server: server, role: role,
@@ -83,12 +87,12 @@ func newAgent(env *environment) *agent {
 		},
 		stopper: &stopper{
 			env: env, status: status, settings: settings, server: server, role: role,
-			peers: peers, handovers: handovers, cluster: cluster, suspender: suspender,
+			peers: peers, handovers: handovers, cluster: cluster, suspender: suspender, gate: clientGate,
 		},
 		api: &httpAPI{
 			env: env, status: status, settings: settings, server: server, operator: operator,
 			handovers: handovers, clients: clients, aside: aside, cluster: cluster, importer: importer,
-			lease: leases, candidate: candidate,
+			lease: leases, candidate: candidate, gate: clientGate,
 		},
 	}
 }

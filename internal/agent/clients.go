@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/gate"
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/timing"
 )
@@ -18,6 +19,7 @@ type clientMover struct {
 	status   *statusStore
 	server   *localServer
 	hold     *writeHold
+	gate     *gate.Gate
 	peers    *peers
 	operator *operatorPresence
 }
@@ -98,6 +100,7 @@ func (m *clientMover) disconnectUnlessPrimary(ctx context.Context, disconnect fu
 		if info.IsPrimary {
 			return nil
 		}
+		m.gate.Dismiss()
 		return disconnect(conn, ctx)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/gate"
 	"github.com/redis-operator/redis-operator/internal/handover"
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
@@ -20,6 +21,7 @@ type handoverRunner struct {
 	clients   *clientMover
 	cluster   *clusterNode
 	suspender *suspender
+	gate      *gate.Gate
 }
 
 // start answers the operator's request for a handover, which goes on in the background.
@@ -51,6 +53,8 @@ func (r *handoverRunner) handOver(ctx context.Context, targets []string) error {
 		r.suspender.lendPause(ctx)
 		mayHavePaused = true
 	}
+	resumeGate := func() {}
+	h.BeforePause = func(ctx context.Context) { resumeGate = drain(ctx, r.gate) }
 	if r.env.isCluster() {
 		h.Shard = &handover.Shard{LockSlots: r.cluster.lockSlots}
 	} else {
@@ -64,6 +68,7 @@ func (r *handoverRunner) handOver(ctx context.Context, targets []string) error {
 		refreshCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), serverTimeout)
 		r.status.refresh(refreshCtx)
 		cancel()
+		resumeGate()
 	}
 	r.status.update(func(s *snapshot) {
 		s.HandingOver = false

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/gate"
 	"github.com/redis-operator/redis-operator/internal/lease"
 	"github.com/redis-operator/redis-operator/internal/relay"
 	"github.com/redis-operator/redis-operator/internal/timing"
@@ -33,6 +34,7 @@ type httpAPI struct {
 	importer  *importer
 	lease     *leaseState
 	candidate *candidate
+	gate      *gate.Gate
 }
 
 // serve starts answering in the background.
@@ -49,6 +51,7 @@ func (api *httpAPI) serve(ctx context.Context) (closeListener func(), err error)
 	mux.Handle("GET "+agentapi.PathStatus, api.statusCall(api.freshStatus))
 	mux.Handle("GET "+agentapi.PathWatch, api.statusCall(api.watch))
 	mux.Handle("GET "+agentapi.PathTunnel, api.authorized(api.tunnel))
+	mux.Handle("GET "+agentapi.PathGate, api.authorized(api.gateStatistics))
 	mux.Handle("POST "+agentapi.PathHandover, api.controlCall(api.handovers.start))
 	mux.Handle("POST "+agentapi.PathDismiss, api.controlCall(api.clients.dismiss))
 	mux.Handle("POST "+agentapi.PathKill, api.controlCall(api.killFrozen))
@@ -124,7 +127,7 @@ func (api *httpAPI) statusCall(answer func(*http.Request) (snapshot, error)) htt
 			return
 		}
 		result.Protocol = agentapi.ProtocolVersion
-		result.Lease = api.lease.report(result)
+		result.Lease, result.Gate = api.lease.report(result), gateStatus(result, api.settings.get())
 		if result.Lease.IsLeasedReplica() {
 			result.PrimarySilent = !result.Lease.Promised
 		}
@@ -156,6 +159,10 @@ func (api *httpAPI) freshStatus(r *http.Request) (snapshot, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), timing.ServerStatusTimeout)
 	defer cancel()
 	return api.status.refresh(ctx), nil
+}
+
+func (api *httpAPI) gateStatistics(w http.ResponseWriter, _ *http.Request) {
+	_ = json.NewEncoder(w).Encode(api.gate.Statistics())
 }
 
 // watch is a long poll. It returns once the status has another version than the one in the request.

@@ -47,6 +47,7 @@ type leaseSummary struct {
 	version       int64
 	bound, silent int
 
+	isHolding       bool
 	hasSuccessor    bool
 	isLeasedReplica bool
 	isSuccessor     bool
@@ -87,6 +88,7 @@ func (l *leaseState) change(do func(current snapshot)) {
 	}
 	summary := leaseSummary{
 		term: report.Roster.Term, version: report.Roster.Version, bound: len(report.Bound), silent: len(report.Silent),
+		isHolding:       report.Holding,
 		hasSuccessor:    l.holder != nil && l.holder.HasListeningSuccessor(time.Now()),
 		isLeasedReplica: report.IsLeasedReplica(), isSuccessor: report.Successor, isPromised: report.Promised,
 		isElected: report.Elected, isExempt: report.Exempt, hasWinner: view.Winner != lease.Voter{},
@@ -174,6 +176,16 @@ func (l *leaseState) lastHeard(replica redis.Address) (agent lease.Voter, at tim
 		return agent, at, false
 	}
 	return l.holder.LastHeard(replica.String())
+}
+
+// voters returns those of the term that the server holds, which are the pods that it knows by their addresses.
+func (l *leaseState) voters() []lease.Voter {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.holder == nil {
+		return nil
+	}
+	return l.holder.Voters()
 }
 
 // dismiss answers the operator's request that the primary go on without some silent replicas.

@@ -40,6 +40,8 @@ type Options struct {
 	LookupHost func(ctx context.Context, name string) ([]string, error)
 	// RouteDelay is how long after SIGTERM the pod's Services may still lead to it.
 	RouteDelay time.Duration
+	// LateRouteDelay is how long after a change of the primary's Service the slowest node may still go by the old one.
+	LateRouteDelay time.Duration
 	// Output receives the server's log.
 	Output io.Writer
 }
@@ -59,6 +61,8 @@ func OptionsFromEnv() (Options, error) {
 		LookupHost:  net.DefaultResolver.LookupHost,
 		RouteDelay:  timing.RouteSpread,
 		Output:      os.Stdout,
+
+		LateRouteDelay: timing.LateRoute,
 	}
 	if err := json.Unmarshal([]byte(os.Getenv(agentapi.EnvPod)), &options.Pod); err != nil {
 		return Options{}, fmt.Errorf("reading %s: %w", agentapi.EnvPod, err)

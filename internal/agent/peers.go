@@ -49,13 +49,17 @@ func (p *peers) members(ctx context.Context) []redis.Address {
 	return addresses
 }
 
-// primaryService returns the address of the Service that clients write through.
+// primaryService returns the address of the Service that clients write through, with the port that no gate holds up.
 func (p *peers) primaryService(ctx context.Context) (redis.Address, error) {
 	hosts, err := p.env.LookupHost(ctx, p.settings.get().PrimaryService)
 	if err != nil {
 		return redis.Address{}, err
 	}
-	return redis.Address{Host: hosts[0], Port: p.env.Pod.Port}, nil
+	service := redis.Address{Host: hosts[0], Port: p.env.Pod.Port}
+	if p.settings.get().routesToGate() {
+		service.Port = agentapi.DirectPort(service.Port)
+	}
+	return service, nil
 }
 
 // hasMember reports whether the server with this run ID belongs to the group.

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
-	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/relay"
 )
 
@@ -77,7 +76,7 @@ func (r *portRelays) forwardByProtocol(ctx context.Context, client net.Conn) {
 // forwardTo closes a client's connection if the server takes none.
 func (r *portRelays) forwardTo(port int) connectionHandler {
 	return func(ctx context.Context, client net.Conn) {
-		server, err := (&net.Dialer{}).DialContext(ctx, "tcp", redis.Address{Host: r.env.IP, Port: port}.String())
+		server, err := r.server.dialPortNumber(ctx, port)
 		if err == nil {
 			relay.Splice(client, server)
 		}

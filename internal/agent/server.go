@@ -84,7 +84,11 @@ func (l *localServer) dialSocket(ctx context.Context) (net.Conn, error) {
 
 // dialPort connects to the port that clients use.
 func (l *localServer) dialPort(ctx context.Context) (net.Conn, error) {
-	return (&net.Dialer{}).DialContext(ctx, "tcp", l.env.address().String())
+	return l.dialPortNumber(ctx, l.env.Pod.Port)
+}
+
+func (l *localServer) dialPortNumber(ctx context.Context, port int) (net.Conn, error) {
+	return (&net.Dialer{}).DialContext(ctx, "tcp", redis.Address{Host: l.env.IP, Port: port}.String())
 }
 
 // dialPastLimit makes one connection with dial, even if the server is at its client limit.

@@ -108,6 +108,8 @@ func (s *settings) leaseDuration() time.Duration {
 
 func (s *settings) busyTimeout() time.Duration { return cmp.Or(s.BusyTimeout, timing.BusyTimeout) }
 
+func (s *settings) routesToGate() bool { return s.Gate != nil && s.Gate.IsRouted }
+
 // declaredUsers returns the users of the settings, overlaid with those of the ACL volume.
 func (s *settings) declaredUsers() redisconf.ACL { return s.Users.Overlay(s.fileUsers) }
 

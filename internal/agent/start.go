@@ -113,6 +113,8 @@ func (a *agent) newDataMode(tracker *copyTracker) *dataMode {
 		promoter := &selfPromoter{env: a.env, status: a.status, settings: a.settings, server: a.server, role: a.role, candidate: a.candidate}
 		mode.workers = append(mode.workers, cutOff.run, joiner.awaitFirstRole, joiner.rejoin, joiner.followElections, promoter.run)
 		mode.workers = append(mode.workers, a.clients.run, a.clients.moveRefusedWriters, checker.run, a.importer.run)
+		gateKeeper := &gateKeeper{env: a.env, status: a.status, settings: a.settings, server: a.server, lease: a.lease, gate: a.gate}
+		mode.workers = append(mode.workers, gateKeeper.run)
 	}
 	return mode
 }

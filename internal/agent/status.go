@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/engine"
+	"github.com/redis-operator/redis-operator/internal/quorum"
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
 
@@ -35,6 +36,12 @@ type snapshot struct {
 	// sentinelSummary sums up what a Sentinel believes, so that a change of it wakes the operator.
 	sentinelSummary string
 
+	// gatePassedUnder is the rule of the last barrier in the gate's present term. gateProblem says why it has no term.
+	gatePassedUnder quorum.Rule
+	gateProblem     string
+	// gateIsOnlyRoute is GateStatus.IsOnlyRoute.
+	gateIsOnlyRoute bool
+
 	// demotedAt is when the server last stopped being the primary, or the successor that clients were routed to.
 	demotedAt time.Time
 	// stoppingSince is when the agent got SIGTERM.
@@ -55,7 +62,7 @@ func (s *snapshot) changeKey() string {
 		s.Copy.Timelines.Head().Writer, s.PrimarySilent, s.Stopping, s.HandingOver, s.HandoverTarget, s.HandoverError, s.Settings,
 		s.SettingsError, s.sentinelSummary, s.RestartFor, s.Certificate, s.Logins, s.ACLFileRequiresLogin, s.SourceError, s.Process,
 		s.InSync, s.ViewDigest, s.Node.HasOpenSlots(), s.SetAside, s.Refusal, s.DiskProblem, s.demotedAt, s.suspended, s.lease,
-		s.backstopFiredAt, s.holdsWrites)
+		s.backstopFiredAt, s.holdsWrites, s.gatePassedUnder, s.gateProblem, s.gateIsOnlyRoute)
 }
 
 // hasRole reports whether the server is a primary, or a replica with a link to one.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/gate"
 	"github.com/redis-operator/redis-operator/internal/handover"
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/timing"
@@ -34,6 +35,7 @@ type stopper struct {
 	handovers *handoverRunner
 	cluster   *clusterNode
 	suspender *suspender
+	gate      *gate.Gate
 }
 
 // stop hands over if need be, stops the data from changing, and ends the process. ctx ends when that has exited.
@@ -147,6 +149,7 @@ func (st *stopper) quiesce(ctx context.Context, gracePeriod time.Duration) error
 		st.releaseFence(ctx, current.info)
 		return st.server.do(ctx, func(ctx context.Context, conn *redis.Conn) error { return conn.Park(ctx) })
 	}
+	drain(ctx, st.gate)
 	st.suspender.keepPause(ctx, gracePeriod)
 	err := st.server.do(ctx, func(ctx context.Context, conn *redis.Conn) error { return conn.PauseWrites(ctx, gracePeriod) })
 	if err != nil {

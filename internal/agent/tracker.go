@@ -87,7 +87,7 @@ func (t *copyTracker) markInSync(info redis.Info) {
 	if t.copy.Timelines.Head().ID != info.ReplID {
 		t.enterTimeline(info)
 	}
-	t.copy.ReloadedFromDisk = false
+	t.copy.ReloadedFromDisk, t.copy.SavedInFull = false, false
 	t.copy.Unrecorded = 0
 	t.copy.InMemorySinceSync = true
 	if info.IsPrimary {
@@ -140,6 +140,7 @@ func (t *copyTracker) expectedCopy(aofOn bool) history.Copy {
 // Where that is uncertain, Offset is a lower bound, and Unrecorded says how much further the copy may reach.
 func (t *copyTracker) reloadedCopy(info redis.Info) history.Copy {
 	past := t.atStart.Copy
+	past.SavedInFull = t.atStart.Clean && (past.InMemorySinceSync || past.SavedInFull)
 	past.InMemorySinceSync = false
 	past.ReloadedFromDisk = true
 	fromAOF := t.atStart.AOF && info.AOF
@@ -180,6 +181,7 @@ func (t *copyTracker) reloadedCopy(info redis.Info) history.Copy {
 			Offset:           info.Offset,
 			ReloadedFromDisk: true,
 			Authoritative:    past.Authoritative && t.atStart.Clean && reachesTheEnd,
+			SavedInFull:      past.SavedInFull && reachesTheEnd,
 		}
 
 	case t.atStart.Clean && info.Keys == past.Keys:

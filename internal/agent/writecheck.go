@@ -67,6 +67,9 @@ func (c *writeChecker) check(ctx context.Context, current snapshot) writable.Ref
 			return current.Refusal
 		}
 		answer = c.tryWrite(ctx, info)
+		if answer.Cause == "" && current.gateProblem != "" {
+			answer = writable.Refusal{Cause: writable.Replicas, Detail: "its gate is closed: " + current.gateProblem}
+		}
 	}
 	refusal := c.refusals.Observe(time.Now(), info, answer)
 	diskProblem := c.checkDisk(info)

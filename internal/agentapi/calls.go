@@ -36,7 +36,7 @@ const (
 // ProtocolVersion grows when agents learn a call or a status field that the operator must not expect of older ones.
 const ProtocolVersion = 3
 
-// AccessProtocol is the first version whose agents know RedisUsers, external addresses and the stages of TLS.
+// AccessProtocol is the first version whose agents know RedisUsers, external addresses, the stages of TLS and the gate.
 const AccessProtocol = 3
 
 // State is what the agent's server is doing.
@@ -109,6 +109,9 @@ type Status struct {
 	Bus BusStatus `json:"bus,omitzero"`
 	// RefusedUsers says why the server refuses the Rules of a ManagedUser, by its name.
 	RefusedUsers map[string]string `json:"refusedUsers,omitempty"`
+
+	// Gate is zero without synchronous durability.
+	Gate GateStatus `json:"gate,omitzero"`
 
 	// Refusal says why a client's write would fail. DiskProblem says what is wrong with the disk, even if it would not.
 	Refusal     writable.Refusal `json:"refusal,omitzero"`

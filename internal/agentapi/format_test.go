@@ -107,6 +107,7 @@ func TestConstantsKeepTheirValues(t *testing.T) {
 		"/v1/release":   agentapi.PathRelease,
 		"/v1/cut-over":  agentapi.PathCutOver,
 		"/v1/tunnel":    agentapi.PathTunnel,
+		"/v1/gate":      agentapi.PathGate,
 		"/v1/external":  agentapi.PathExternal,
 		"loading":       string(agentapi.Loading),
 		"up":            string(agentapi.Up),

@@ -18,5 +18,11 @@ func ImportPort(serverPort int) int { return Port(serverPort) + 1 }
 // ExternalPort returns where a Sentinel's agent takes the clients from outside Kubernetes.
 func ExternalPort(serverPort int) int { return Port(serverPort) + 2 }
 
+// GatePort returns where the agent takes the clients of a primary with synchronous durability.
+func GatePort(serverPort int) int { return Port(serverPort) + 3 }
+
+// DirectPort returns the port of the primary's Service that leads past the gate, to the server itself.
+func DirectPort(serverPort int) int { return Port(serverPort) + 4 }
+
 // BusPort returns the port of a Cluster's bus.
 func BusPort(serverPort int) int { return serverPort + 10000 }

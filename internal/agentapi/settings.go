@@ -114,6 +114,9 @@ type Settings struct {
 	LeaseDuration time.Duration `json:"leaseDuration,omitempty"`
 	BusyTimeout   time.Duration `json:"busyTimeout,omitempty"`
 
+	// Gate is set for synchronous durability.
+	Gate *Gate `json:"gate,omitempty"`
+
 	// Source is the outside server that the group imports from.
 	Source *Source `json:"source,omitempty"`
 	// NodePorts are what each Cluster pod announces, if it is reached through its node.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/inventory"
+	"github.com/redis-operator/redis-operator/internal/quorum"
 	"github.com/redis-operator/redis-operator/internal/status"
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
@@ -26,6 +27,8 @@ type Progress struct {
 	InEffect, Refused bool
 	// Agents holds the status that each pod's agent gave.
 	Agents map[string]agentapi.Status
+	// Quorum is the rule that healing has recorded for the gate, or zero.
+	Quorum quorum.Rule
 	// UsedMemory is the most that a server was seen to use.
 	UsedMemory int64
 }
@@ -124,6 +127,7 @@ func (s State) finalSettings(snapshot inventory.Snapshot, progress ProgressByWor
 			settings.Retiring = retiringPasswords(w, settings, own, now)
 		}
 		settings.ManagedUsers = loginsFor(w, logins)
+		settings.Gate = gateSettings(w, own.Quorum)
 		settings.CallsRequireTLS = !slices.ContainsFunc(snapshot.Related(), hasPlaintextAgents)
 		noteRevocations(w, &settings, own, now)
 		if w == snapshot.Main {

@@ -71,7 +71,7 @@ type resolver struct {
 // Resolve returns what the spec asks for. If the spec cannot be applied, the error is a *status.Problem that says why.
 func Resolve(ctx context.Context, reader inventory.Reader, snapshot inventory.Snapshot) (State, status.Report, error) {
 	report, problem := validate(snapshot)
-	if problem != nil {
+	if problem = cmp.Or(problem, refuseSentinelsWithGate(snapshot)); problem != nil {
 		return nil, report, problem
 	}
 	r := resolver{reader: reader, snapshot: snapshot, state: State{}}

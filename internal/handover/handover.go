@@ -42,6 +42,8 @@ type Handover struct {
 	Targets []string
 	// Prepare, if set, is called once there is a target, while writes still flow.
 	Prepare func(ctx context.Context, target redis.Address)
+	// BeforePause, if set, is called just before the primary of a group pauses writes.
+	BeforePause func(context.Context)
 	// Reassign makes the old primary of a group follow another address, first redis.Nowhere and then the target.
 	Reassign func(ctx context.Context, old *redis.Conn, primary redis.Address) error
 	// Finish ends the pause of a group's old primary, now or once its clients have moved. It is called after a failure too.
@@ -100,6 +102,9 @@ func (h Handover) runInGroup(ctx context.Context, primary *redis.Conn, target re
 	// From here on, stopping halfway is worse than running over time, and each step has its own timeout.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*pauseTimeout)
 	defer cancel()
+	if h.BeforePause != nil {
+		h.BeforePause(ctx)
+	}
 	if err := primary.PauseWrites(ctx, pauseTimeout); err != nil {
 		return err
 	}

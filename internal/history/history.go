@@ -93,6 +93,8 @@ type Copy struct {
 	// Offset.
 	ReloadedFromDisk bool  `json:"measured,omitempty"`
 	Unrecorded       int64 `json:"unrecorded,omitempty"`
+	// SavedInFull means that the server has restarted, and has lost nothing by that, because it stopped cleanly each time.
+	SavedInFull bool `json:"savedInFull,omitempty"`
 }
 
 // IsEmpty reports whether the copy has neither keys nor a history. A dataset whose keys were all deleted still has a
@@ -101,7 +103,7 @@ func (c Copy) IsEmpty() bool { return c.Keys == 0 && len(c.Timelines) == 0 }
 
 // Rewind returns the copy as it was before the last n bytes of its replication stream.
 func (c Copy) Rewind(n int64) Copy {
-	c.Authoritative = false
+	c.Authoritative, c.SavedInFull = false, false
 	c.Idle = 0
 	// Drop the timelines that lie wholly within those bytes.
 	for len(c.Timelines) > 1 && n > c.Offset-c.Timelines.Head().Start {

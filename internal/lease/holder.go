@@ -109,6 +109,9 @@ func (h *Holder) promisesOf(names []string) []time.Time {
 	return promises
 }
 
+// Voters returns those of the roster.
+func (h *Holder) Voters() []Voter { return h.roster.Voters }
+
 // Depose ends the lease for good, on the operator's word that another server is the primary.
 func (h *Holder) Depose() { h.deposed = true }
 

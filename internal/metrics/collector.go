@@ -10,6 +10,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/redis-operator/redis-operator/internal/agentapi"
 )
 
 // Key names an instance.
@@ -27,6 +29,9 @@ type State struct {
 	CertificateExpiry time.Time
 	// Primaries are those that should have replicas.
 	Primaries []Primary
+
+	// Gate is the primary's agent, if the instance has synchronous durability.
+	Gate *agentapi.Client
 
 	// Primary and ReadyReplicas describe a replication.
 	Primary       string
@@ -105,7 +110,7 @@ func (c *Collector) Describe(out chan<- *prometheus.Desc) {
 	for _, s := range slices.Concat(ownSeries, opstreeSeries) {
 		out <- s.desc
 	}
-	for _, desc := range []*prometheus.Desc{failoverDuration, handoverDuration, lagBytes, lagSeconds} {
+	for _, desc := range append([]*prometheus.Desc{failoverDuration, handoverDuration, lagBytes, lagSeconds}, gateSeries...) {
 		out <- desc
 	}
 }
@@ -123,6 +128,12 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 	queries.SetLimit(parallelQueries)
 	for _, i := range instances {
 		i.collect(out)
+		if i.Gate != nil {
+			queries.Go(func() error {
+				collectGate(ctx, *i.Gate, i.Key, out)
+				return nil
+			})
+		}
 		for _, primary := range i.Primaries {
 			queries.Go(func() error {
 				primary.collectLag(ctx, i.Key, out)

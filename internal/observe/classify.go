@@ -43,6 +43,9 @@ func Classify(target Target, answers Answers) topology.Member {
 	m.Rewriting = info.AOFRewriting
 	m.VolumeOutdated = m.VolumeOutdated && len(status.SetAside) == 0 // A person has yet to look at those copies.
 	m.CanSetAside = status.Protocol >= 1
+	if status.Settings == target.Set.SettingsHash {
+		m.GateQuorum, m.GateHasPassed = status.Gate.Quorum, status.Gate.HasPassed
+	}
 	configNeedsRestart := len(status.RestartFor) > 0 && status.Settings == target.Set.SettingsHash
 	m.Outdated = m.Outdated || configNeedsRestart && target.MayRestart
 

@@ -36,6 +36,9 @@ func IsBusy(err error) bool {
 	return IsReply(err) && !goredis.IsAuthError(err)
 }
 
+// IsScriptRunning reports whether the server has answered BUSY.
+func IsScriptRunning(err error) bool { return goredis.HasErrorPrefix(err, "BUSY ") }
+
 // IsUnavailableCommand reports whether the server lacks the command, or the user the right to it.
 func IsUnavailableCommand(err error) bool {
 	return goredis.IsPermissionError(err) || goredis.HasErrorPrefix(err, "unknown command")

@@ -67,6 +67,11 @@ func Splice(client, server net.Conn) {
 // SendRequests copies from the client to the server until the client has finished, and tells the server so.
 func SendRequests(client, server net.Conn) {
 	_, err := io.Copy(server, client)
+	EndRequests(server, err)
+}
+
+// EndRequests tells the server that no more requests come. Unless err is nil, its replies are given up too.
+func EndRequests(server net.Conn, err error) {
 	if half, canCloseHalf := server.(interface{ CloseWrite() error }); canCloseHalf && err == nil {
 		_ = half.CloseWrite()
 	} else {

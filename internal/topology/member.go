@@ -11,6 +11,7 @@ import (
 	"github.com/redis-operator/redis-operator/internal/engine"
 	"github.com/redis-operator/redis-operator/internal/history"
 	"github.com/redis-operator/redis-operator/internal/lease"
+	"github.com/redis-operator/redis-operator/internal/quorum"
 )
 
 // State is what is known about a member's server.
@@ -104,6 +105,10 @@ type Member struct {
 	ScriptsPassFence bool
 	// Acking names the replicas that count toward a primary's fence.
 	Acking []string
+	// GateQuorum is the rule that the member's gate goes by, if it has the latest settings. GateHasPassed means that it is a
+	// primary, and that a barrier has passed under that rule.
+	GateQuorum    quorum.Rule
+	GateHasPassed bool
 	// HandingOver means that the member's agent is passing the primary role to a replica.
 	HandingOver bool
 	// HandoverError says why a recent handover failed. No new one is started while it is set.

@@ -4,6 +4,7 @@
   (include "redis-common.dataSpec" $i | fromJson) (include "redis-common.placement" $i.values | fromJson) }}
 {{- $_ := set $spec "pdb" (include "redis-common.pdb" $i.values.pdb | fromJson) }}
 {{- $_ := set $spec "failover" (include "redis-common.compact" $i.values.failover | fromJson) }}
+{{- $_ := set $spec "durability" $i.values.durability }}
 {{- if $i.values.replicaOf }}
   {{- $_ := required "replicaOf.host is needed" $i.values.replicaOf.host }}
   {{- $_ := set $spec "replicaOf" $i.values.replicaOf }}

@@ -8,10 +8,13 @@ import (
 
 // Decide returns the next step for a group.
 func Decide(g Group) Plan {
+	decide := decideWithoutImport
 	if g.Import != (Import{}) {
-		return decideImport(g)
+		decide = decideImport
 	}
-	return decideWithoutImport(g)
+	plan := decide(g)
+	planQuorum(g, &plan)
+	return plan
 }
 
 // decideWithoutImport works out which member, if any, is the rightful primary, and plans accordingly.

@@ -131,6 +131,9 @@ func bestCopy(g Group, holders []topology.Member) (topology.Member, bool) {
 	if wasInSync(g, highest) {
 		return highest, true
 	}
+	if g.seesEveryConfirmedWrite() { // No estimate may outrank the witnesses.
+		return highest, true
+	}
 
 	// The offset of a copy that was loaded from disk is only a lower bound. So the server that wrote the timeline beats a
 	// higher offset, unless its files are measurably older, as when its volume was restored from a snapshot.
@@ -157,6 +160,9 @@ func mustWaitFor(g Group, m, chosen, old topology.Member) bool {
 	if !m.MayHoldUnseenCopy() {
 		return false
 	}
+	if g.counts(m) && !g.seesEveryConfirmedWrite() { // guard: quorum-needs-witnesses
+		return true
+	}
 	if m.Name == old.Name && wasInSync(g, chosen) {
 		// This is the ordinary failover. Writes that reached no replica are the cost of asynchronous replication, so the
 		// old primary is waited for only if it is known to be alive.
@@ -169,7 +175,8 @@ func mustWaitFor(g Group, m, chosen, old topology.Member) bool {
 		return true
 	}
 
-	if wasInSync(g, chosen) && topology.IsRuledOut(m, chosen) && m.Name != g.State.Primary {
+	hasNothingMore := topology.IsRuledOut(m, chosen) || g.seesEveryConfirmedWrite()
+	if wasInSync(g, chosen) && hasNothingMore && m.Name != g.State.Primary {
 		return false
 	}
 
@@ -270,6 +277,9 @@ func parkReplicas(g Group, plan *Plan, chosen topology.Member) (wait time.Durati
 
 // promote is stage 6. election is nil if the chosen member takes part in no lease.
 func promote(g Group, plan *Plan, chosen topology.Member, election *lease.Backing) {
+	if chosen.Name != g.Force && parkWitnesses(g, plan, chosen) { // guard: quorum-parks-witnesses
+		return
+	}
 	killFrozenPrimaries(g, plan)
 	// The winner of an election is the only primary. Any other is fenced from its first moment, so that it takes no write
 	// until a replica follows it.

@@ -5,6 +5,7 @@ package group
 import (
 	"slices"
 
+	"github.com/redis-operator/redis-operator/internal/quorum"
 	"github.com/redis-operator/redis-operator/internal/topology"
 )
 
@@ -18,6 +19,8 @@ type Group struct {
 	State     FailoverState
 	// UserSetsFence means that the user sets min-replicas-to-write, so the operator does not.
 	UserSetsFence bool
+	// Synchronous means that the spec asks for synchronous durability.
+	Synchronous bool
 	// Force names the member to make primary, whatever is lost by it.
 	Force string
 	// Switchover names the member to hand over to, or is topology.AnyMember.
@@ -34,6 +37,8 @@ type FailoverState struct {
 	Retired []string
 	// Behind lists members that may lack acknowledged writes.
 	Behind []string
+	// Quorum is zero without synchronous durability.
+	Quorum quorum.Rule
 }
 
 // member returns the member of that name. If there is none, it returns the zero Member, which is in no state.

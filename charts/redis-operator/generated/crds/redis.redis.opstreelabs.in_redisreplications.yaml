@@ -643,6 +643,15 @@ spec:
                 maximum: 32
                 minimum: 0
                 type: integer
+              durability:
+                description: |-
+                  Synchronous acknowledges a write through "<name>-master" only once a majority of the
+                  pods has it, so that no failover loses it. It needs 3 or more pods and no Sentinel,
+                  and can change while the instance runs. Defaults to Asynchronous.
+                enum:
+                - Asynchronous
+                - Synchronous
+                type: string
               env:
                 description: Extra environment variables of the server container.
                 items:
@@ -4638,6 +4647,11 @@ spec:
               message: 0 hibernates the instance, which would lose data that has no
                 volume
               rule: self.clusterSize > 0 || has(self.storage)
+            - fieldPath: .clusterSize
+              message: synchronous durability needs 3 or more pods, so that a majority
+                is left when one fails
+              rule: '!has(self.durability) || self.durability != ''Synchronous'' ||
+                !(self.clusterSize in [1, 2])'
           status:
             default: {}
             description: The state that the operator last saw.
@@ -4836,9 +4850,20 @@ spec:
                   cause:
                     description: Why the primary last changed.
                     type: string
+                  nextQuorum:
+                    description: The pods that are about to take their place.
+                    items:
+                      type: string
+                    type: array
                   primary:
                     description: The pod last chosen or seen as primary.
                     type: string
+                  quorum:
+                    description: 'With synchronous durability: the pods of which a
+                      majority has every acknowledged write.'
+                    items:
+                      type: string
+                    type: array
                   retired:
                     description: Replication IDs that a newer history replaced.
                     items:

@@ -1,0 +1,107 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/redis-operator/redis-operator/internal/quorum"
+	"github.com/redis-operator/redis-operator/internal/redis"
+)
+
+// A barrier asks in rounds, and fails when so many have found no majority. The time for which the server is busy does not count.
+const (
+	barrierRound     = 100 * time.Millisecond
+	maxBarrierRounds = 50
+)
+
+var errNoMajority = errors.New("no majority of the pods confirms writes, which synchronous durability needs")
+
+// replicaBarrier is the gate.Barrier of one term.
+type replicaBarrier struct {
+	env      *environment
+	status   *statusStore
+	settings *settingsStore
+	lease    *leaseState
+	server   redis.Barrier
+	// passedUnder is the rule of the last barrier that has passed.
+	passedUnder quorum.Rule
+}
+
+// Pass implements gate.Barrier. Once durability is turned off, it passes at once for the clients that are still here.
+func (b *replicaBarrier) Pass(ctx context.Context) error {
+	var target int64
+	var extraReplicas int
+	for range maxBarrierRounds {
+		gate := b.settings.get().Gate
+		if gate == nil {
+			return nil
+		}
+		wanted := gate.Quorum.MinReplicas() + extraReplicas
+		progress, err := b.await(ctx, wanted)
+		if err != nil {
+			return err
+		}
+		if target == 0 { // A later one would never be reached by a replica that lags by more than a round.
+			target = max(1, progress.Target)
+		}
+		if gate.Quorum.IsMetBy(b.holdersOf(target, progress)) {
+			b.notePassed(gate.Quorum)
+			return nil
+		}
+		// WAIT counts any replica, even one that is no pod of the instance. If those have ended it, it must wait for more.
+		if extraReplicas++; countAtOrPast(progress.Target, progress) < wanted {
+			extraReplicas = 0
+		}
+	}
+	return errNoMajority
+}
+
+// await goes on through a script that the server reports itself BUSY with.
+func (b *replicaBarrier) await(ctx context.Context, replicas int) (redis.Progress, error) {
+	for {
+		progress, err := b.server.Await(ctx, replicas, barrierRound)
+		if !redis.IsScriptRunning(err) || !sleep(ctx, fastPollInterval) {
+			return progress, err
+		}
+	}
+}
+
+// holdersOf names this pod, and those whose servers have acknowledged the offset.
+func (b *replicaBarrier) holdersOf(offset int64, progress redis.Progress) []string {
+	byAddress := map[string]string{}
+	for _, voter := range b.lease.voters() {
+		byAddress[voter.Address] = voter.Name
+	}
+	holders := []string{b.env.Name}
+	for address, acknowledged := range progress.Acknowledged {
+		if acknowledged >= offset {
+			holders = append(holders, byAddress[address])
+		}
+	}
+	return holders
+}
+
+func countAtOrPast(offset int64, progress redis.Progress) (count int) {
+	for _, acknowledged := range progress.Acknowledged {
+		if acknowledged >= offset {
+			count++
+		}
+	}
+	return count
+}
+
+func (b *replicaBarrier) notePassed(rule quorum.Rule) {
+	if !rule.Equal(b.passedUnder) {
+		b.passedUnder = rule
+		b.status.update(func(s *snapshot) { s.gatePassedUnder, s.gateProblem = rule, "" })
+	}
+}
+
+// Tend implements gate.Barrier. It tries a new rule, and otherwise keeps the connection from timing out.
+func (b *replicaBarrier) Tend(ctx context.Context) error {
+	if gate := b.settings.get().Gate; gate != nil && !gate.Quorum.Equal(b.passedUnder) {
+		return b.Pass(ctx)
+	}
+	return b.server.KeepAlive(ctx)
+}

@@ -1,0 +1,159 @@
+// Package gate stands between clients and a primary, and lets no reply out before a majority has the writes that it may
+// show. It parses nothing. It holds whatever it reads from the server until a barrier that began after that read has passed,
+// and one barrier serves all connections.
+//
+// A connection belongs to one term, which is a span in which the server stays the primary and no barrier fails. When that
+// ends, its connections are closed and their held replies are dropped.
+package gate
+
+import (
+	"context"
+	"net"
+	"sync"
+	"time"
+)
+
+const (
+	// tendInterval is how often a barrier that no client has asked for is looked after.
+	tendInterval = time.Second
+	// maxWait is how long a client waits while the gate is about to open, or until it is sent elsewhere.
+	maxWait = 2 * time.Second
+	// strayWait is how long it waits otherwise. That covers a promotion which the agent has not seen yet.
+	strayWait = 100 * time.Millisecond
+)
+
+// Barrier finds out when the replicas have what the server has. Its methods are never called at the same time.
+type Barrier interface {
+	// Pass returns nil once a majority has every write that the server had made when Pass was called.
+	Pass(ctx context.Context) error
+	// Tend is called now and then, whether or not there are clients. An error ends the term.
+	Tend(ctx context.Context) error
+}
+
+// Gate is safe for concurrent use.
+type Gate struct {
+	dial  func(ctx context.Context, client net.Conn) (net.Conn, error)
+	stats statistics
+
+	mutex sync.Mutex
+	// open is the term that admits clients, or nil. isOpening means that one waits for its first barrier.
+	open      *term
+	isOpening bool
+	// awaitsRoute is true from a handover until Dismiss.
+	awaitsRoute bool
+	// opened and dismissed are closed, and replaced, to wake the clients that wait.
+	opened, dismissed chan struct{}
+	waiting           int
+}
+
+// New returns a closed gate. dial connects to the server on behalf of a client.
+func New(dial func(ctx context.Context, client net.Conn) (net.Conn, error)) *Gate {
+	return &Gate{dial: dial, opened: make(chan struct{}), dismissed: make(chan struct{})}
+}
+
+// RunTerm admits clients from its first barrier on, until ctx ends or a barrier fails. The server must be a primary for
+// all of that time.
+func (g *Gate) RunTerm(ctx context.Context, barrier Barrier) error {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	g.change(func() { g.isOpening, g.awaitsRoute = true, false })
+	defer g.change(func() { g.open, g.isOpening = nil, false })
+	if err := barrier.Pass(ctx); err != nil { // Until then, no request runs that could not be answered.
+		return err
+	}
+	t := newTerm(ctx, &g.stats)
+	g.change(func() {
+		g.open, g.isOpening = t, false
+		close(g.opened)
+		g.opened = make(chan struct{})
+	})
+	return t.run(ctx, barrier)
+}
+
+// Serve passes one client's connection on, and returns when that is to be closed.
+func (g *Gate) Serve(ctx context.Context, client net.Conn) {
+	t := g.admit(ctx)
+	if t == nil {
+		return
+	}
+	defer context.AfterFunc(t.ctx, func() { _ = client.SetDeadline(time.Now()) })()
+	server, err := g.dial(ctx, client)
+	if err != nil {
+		return
+	}
+	t.relay(client, server)
+	if t.isDrained() { // If it reconnected now, it would only come back here.
+		g.change(func() { g.waiting++ })
+		g.wait(ctx, nil)
+	}
+}
+
+// admit returns the term for a new client, or nil if none has begun in time.
+func (g *Gate) admit(ctx context.Context) (t *term) {
+	var opened chan struct{}
+	g.change(func() {
+		if t, opened = g.open, g.opened; t == nil {
+			g.waiting++
+		}
+	})
+	if t == nil {
+		g.wait(ctx, opened)
+		g.change(func() { t = g.open })
+	}
+	return t
+}
+
+// wait holds a client that has been counted as waiting, until wake is closed, it is dismissed, or its time is up.
+func (g *Gate) wait(ctx context.Context, wake <-chan struct{}) {
+	defer g.change(func() { g.waiting-- })
+	var dismissed chan struct{}
+	for waited, mayWait := time.Duration(0), true; mayWait && waited < maxWait; waited += strayWait {
+		g.change(func() { dismissed = g.dismissed })
+		select {
+		case <-ctx.Done():
+			return
+		case <-wake:
+			return
+		case <-dismissed:
+			return
+		case <-time.After(strayWait):
+		}
+		g.change(func() { mayWait = g.isOpening || g.awaitsRoute })
+	}
+}
+
+// Drain stops passing requests on, and returns once those that have gone are answered, or when ctx ends. It is for a
+// handover, whose pause would keep the replies of writes that have run. If the server stays the primary, call resume.
+func (g *Gate) Drain(ctx context.Context) (resume func()) {
+	var t *term
+	g.change(func() { t, g.awaitsRoute = g.open, g.open != nil })
+	if t == nil {
+		return func() {}
+	}
+	resumeTerm := t.drain(ctx)
+	return func() {
+		resumeTerm()
+		g.Dismiss()
+	}
+}
+
+// Dismiss disconnects the clients that wait, so that they find the new primary.
+func (g *Gate) Dismiss() {
+	g.change(func() {
+		g.awaitsRoute = false
+		close(g.dismissed)
+		g.dismissed = make(chan struct{})
+	})
+}
+
+// HasWaitingClients reports whether clients have come that no term has admitted.
+func (g *Gate) HasWaitingClients() (has bool) {
+	g.change(func() { has = g.waiting > 0 })
+	return has
+}
+
+func (g *Gate) change(do func()) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	do()
+}

@@ -1,0 +1,87 @@
+package group
+
+import (
+	"slices"
+
+	"github.com/redis-operator/redis-operator/internal/quorum"
+	"github.com/redis-operator/redis-operator/internal/topology"
+)
+
+// This file has the operator's part in synchronous durability. The primary's gate acknowledges a write once a majority of
+// State.Quorum.Current has it. So a promotion must see a witness from every such majority, at a time when the old primary
+// can no longer form one.
+
+// isWitness reports whether a member is sure to have every write that it has confirmed. One that has crashed may not.
+func isWitness(m topology.Member) bool {
+	return m.IsUp() && (m.Copy.InMemorySinceSync || m.Copy.SavedInFull)
+}
+
+// counts reports whether a member's confirmations count.
+func (g Group) counts(m topology.Member) bool { return slices.Contains(g.State.Quorum.Current, m.Name) }
+
+// seesEveryConfirmedWrite reports whether each write that the gate has acknowledged is on a member that answers.
+func (g Group) seesEveryConfirmedWrite() bool {
+	current := g.State.Quorum.Current
+	return len(current) > 0 && current.IsCoveredBy(topology.Names(g.where(isWitness)))
+}
+
+// parkWitnesses reports whether the promotion of chosen must wait for a later step. A witness that still follows the old
+// primary could confirm a write after the copies have been ranked. What chosen itself confirms is not lost.
+func parkWitnesses(g Group, plan *Plan, chosen topology.Member) (mustWait bool) {
+	following := g.where(func(m topology.Member) bool {
+		return g.counts(m) && isWitness(m) && m.Follows != "" && m.Name != chosen.Name
+	})
+	if len(following) == 0 {
+		return false
+	}
+	for _, m := range following {
+		plan.Do(topology.Park, m.Name)
+	}
+	plan.Unroute, plan.Successor = true, chosen.Name
+	plan.Report(topology.FailingOver, "%s takes over once the other copies can no longer change", chosen.Name)
+	return true
+}
+
+// planQuorum takes the rule one step toward the pods that the spec asks for. A pod that fails stays in it.
+func planQuorum(g Group, plan *Plan) {
+	rule := g.State.Quorum
+	switch primary := g.member(plan.Primary); {
+	case !g.Synchronous:
+		rule = quorum.Rule{}
+	case primary.ClaimsPrimary() || len(rule.Current) == 0:
+		rule = nextRule(g, primary)
+	}
+	plan.State.Quorum = rule
+
+	// A gate that still counts on a pod which has been removed could find no majority.
+	isCountedOn := func(m topology.Member) bool { return slices.Contains(slices.Concat(rule.Current, rule.Next), m.Name) }
+	removesOthersOnly := !g.some(func(m topology.Member) bool { return m.ScalingIn && isCountedOn(m) })
+	if len(rule.Current) > 0 && g.some(isScalingIn) {
+		plan.MayShrink = plan.MayShrink && removesOthersOnly && g.allGatesHave(rule) // guard: quorum-shrinks-first
+	}
+}
+
+func isScalingIn(m topology.Member) bool { return m.ScalingIn }
+
+func nextRule(g Group, primary topology.Member) quorum.Rule {
+	rule := g.State.Quorum
+	// A new pod joins only when it can confirm, or it would raise the majority and not help to reach it.
+	wanted := quorum.Set(topology.Names(g.where(func(m topology.Member) bool {
+		mayCount := len(rule.Current) == 0 || g.counts(m) || m.IsHealthy(primary)
+		return mayCount && !m.ScalingIn
+	})))
+	isProposed := slices.Equal(wanted, rule.Next)
+	// A barrier under the new rule has taken every earlier write to a majority of the new pods.
+	hasPassed := primary.GateHasPassed   // guard: quorum-changes-after-a-barrier
+	isEverywhere := g.allGatesHave(rule) // guard: quorum-changes-when-all-know
+	if slices.Equal(wanted, rule.Current) || isProposed && hasPassed && isEverywhere {
+		return quorum.Rule{Current: wanted}
+	}
+	return quorum.Rule{Current: rule.Current, Next: wanted}
+}
+
+// allGatesHave reports whether every member that could become the primary goes by this rule. One that is not running
+// starts with the settings of its time.
+func (g Group) allGatesHave(rule quorum.Rule) bool {
+	return !g.some(func(m topology.Member) bool { return m.State != topology.Gone && !m.GateQuorum.Equal(rule) })
+}
