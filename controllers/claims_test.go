@@ -25,6 +25,7 @@ func (s *space) bindClaim(statefulSet string, ordinal int) string {
 	s.t.Helper()
 	claim := &get(s, statefulSet, &appsv1.StatefulSet{}).Spec.VolumeClaimTemplates[0]
 	claim.Name = fmt.Sprintf("%s-%s-%d", claim.Name, statefulSet, ordinal)
+	claim.Spec.VolumeName = s.name + "-" + claim.Name
 	s.must(s.Create(s.t.Context(), claim))
 	s.must(s.Status().Patch(s.t.Context(), claim, mergePatch(`status: {phase: Bound}`)))
 	testenv.Eventually(s.t, func() error {
@@ -81,7 +82,7 @@ func sized(size string) func(*corev1.PersistentVolumeClaim) bool {
 	}
 }
 
-func TestClaimsGrowAndNeverShrink(t *testing.T) {
+func TestTheOnlyClaimGrowsAndNeverShrinks(t *testing.T) {
 	s := newSpace(t)
 	resource, claim := s.createWithClass(true)
 	revision := get(s, "cache", &appsv1.StatefulSet{}).Spec.Template.Annotations[k8sutils.AnnotationRevision]
@@ -93,7 +94,7 @@ func TestClaimsGrowAndNeverShrink(t *testing.T) {
 	s.awaitCondition(resource, v1beta2.ConditionPartlyApplied, "^$")
 
 	s.resize(resource, "1Gi")
-	s.awaitCondition(resource, v1beta2.ConditionPartlyApplied, "^True.*volumes cannot shrink")
+	s.awaitCondition(resource, v1beta2.ConditionPartlyApplied, "^True.*A server that has no replica keeps its claim")
 	s.change(resource, `spec: {redisConfig: {maxMemoryPercentOfLimit: 50}}`)
 	s.awaitSettings("cache", func(settings agentapi.Settings) bool { return settings.MemoryPercent == 50 })
 	s.expectRest(resource, func() {})

@@ -50,6 +50,11 @@ var valuesByField = map[string][]string{
 	"RedisExporter.Enabled":                                 {"false"},
 	"InitContainer.Enabled":                                 {"false"},
 	"PodDisruptionBudget.Enabled":                           {"false"},
+	"NetworkPolicy.Enabled":                                 {"false"},
+	"NetworkPolicy.From":                                    {"[{podSelector: {}}]", "[{namespaceSelector: {}}]"},
+	"ExternalAccess.Type":                                   {"NodePort"},
+	"ExternalAccess.LoadBalancerSourceRanges":               {"[192.0.2.0/24]", "[198.51.100.0/24]"},
+	"RedisReplicationSpec.Durability":                       {"Synchronous"},
 	"Failover.LeaseDuration":                                {"2s", "3s"},
 	"Failover.BusyTimeout":                                  {"20s", "30s"},
 	"TLSConfig.Cert":                                        {"b.crt", "c.crt"},
@@ -71,6 +76,10 @@ var needs = map[string]string{
 	"CommonSpec.InitContainer":                   "initContainer: {enabled: true, image: a}",
 	"CommonSpec.Sidecars":                        "sidecars: [{name: a, image: a}]",
 	"CommonSpec.TLS":                             "TLS: {secret: {secretName: a}}",
+	"CommonSpec.NetworkPolicy":                   "networkPolicy: {enabled: true}",
+	"RedisReplicationSpec.ExternalAccess":        "externalAccess: {type: LoadBalancer}",
+	"RedisSentinelSpec.ExternalAccess":           "externalAccess: {type: LoadBalancer}",
+	"RedisClusterSpec.ExternalAccess":            "externalAccess: {type: LoadBalancer}",
 	"RedisReplicationSpec.Sentinel":              "sentinel: {size: 3, image: a, redisSecret: {name: a}}",
 	"RedisReplicationSpec.ReplicaOf":             "replicaOf: {host: a}",
 	"ReplicaOf.PasswordSecret":                   "passwordSecret: {name: a}",
@@ -108,7 +117,12 @@ var testedElsewhere = map[string]string{
 	"RedisExporter.PodMonitor":        "the PodMonitor tests",
 	"Failover.LostNodeTimeout":        "the lost node tests",
 	"DataSpec.RestoreFrom":            "the restore tests",
+	"CommonSpec.Hibernate":            "the hibernation suite",
+	"TLSConfig.Generate":              "the users suite",
+	"TLSConfig.AllowPlaintext":        "the tests of tlsstage, and TestTLS of the fault suite",
 }
 
-// shrinksThroughPods holds the sizes that go down only once running pods have been drained.
-var shrinksThroughPods = []string{"RedisReplicationSpec.ClusterSize", "RedisClusterSpec.ClusterSize", "ClusterRole.Replicas"}
+// cannotBeUndone holds the sizes that go down only once running pods have been drained, and the volumes that stay once added.
+var cannotBeUndone = []string{
+	"RedisReplicationSpec.ClusterSize", "RedisClusterSpec.ClusterSize", "ClusterRole.Replicas", "RedisClusterSpec.PersistenceEnabled",
+}

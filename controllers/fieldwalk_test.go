@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -143,12 +144,17 @@ func (s *space) describe(objects []client.Object) map[string]string {
 			for i := range object.Spec.Ports {
 				object.Spec.Ports[i].NodePort = 0
 			}
-			content = fmt.Append(nil, object.Spec.Type, object.Spec.Selector, object.Spec.Ports)
+			content = fmt.Append(nil, object.Spec.Type, object.Spec.Selector, object.Spec.Ports, object.Spec.LoadBalancerSourceRanges)
+		case *networkingv1.NetworkPolicy:
+			content, err = json.Marshal(object.Spec)
 		case *corev1.Secret:
+			if object.Data[agentapi.SettingsKey] == nil { // The others follow from the settings, or are random.
+				continue
+			}
 			settings, _, readErr := k8sutils.ReadSettings(object)
 			s.must(readErr)
 			settings.Credentials, settings.Retiring, settings.LastKnownGood, settings.NodePorts = agentapi.Credentials{}, nil, nil, nil
-			settings.Rotation = agentapi.Rotation{}
+			settings.Rotation, settings.Bus, settings.External = agentapi.Rotation{}, nil, nil
 			for i, user := range settings.Users {
 				if user.Name == agentapi.ExporterUser {
 					settings.Users[i].Rules = nil
@@ -241,7 +247,7 @@ func (s *space) walk(fields []specField) {
 				return redistest.Expect(!maps.Equal(before, w.state), "no change from "+f.path+": "+value, nil)
 			})
 		}
-		if slices.Contains(shrinksThroughPods, f.id) {
+		if slices.Contains(cannotBeUndone, f.id) {
 			w = nil
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,7 +26,7 @@ func (s *space) objectsOf(resource v1beta2.Instance, options ...client.ListOptio
 	objects := map[string]client.Object{}
 	for kind, list := range map[string]client.ObjectList{
 		"StatefulSet": &appsv1.StatefulSetList{}, "Service": &corev1.ServiceList{}, "Secret": &corev1.SecretList{},
-		"PodDisruptionBudget": &policyv1.PodDisruptionBudgetList{},
+		"PodDisruptionBudget": &policyv1.PodDisruptionBudgetList{}, "NetworkPolicy": &networkingv1.NetworkPolicyList{},
 	} {
 		s.must(s.List(s.t.Context(), list, options...))
 		s.must(meta.EachListItem(list, func(item runtime.Object) error {
@@ -57,7 +58,8 @@ func TestObjectsAppearAndCostNothingAtRest(t *testing.T) {
 		t.Run(tc.kind, func(t *testing.T) {
 			s := newSpace(t)
 			resource := s.create(tc.kind, "spec: "+tc.spec)
-			var want, got []string
+			var got []string
+			want := []string{"Secret " + k8sutils.Describe(resource, k8sutils.Platform{})[0].ConnectionSecretName()}
 			for kind, names := range map[string]string{"StatefulSet": tc.statefulSets, "Service": tc.services, "PodDisruptionBudget": tc.budgets} {
 				for name := range strings.FieldsSeq(names) {
 					if want = append(want, kind+" "+name); kind == "StatefulSet" {
@@ -106,7 +108,7 @@ func TestMetadataChangesRestartNothing(t *testing.T) {
 	before, selector := get(s, "cache", &appsv1.StatefulSet{}), get(s, "cache-master", &corev1.Service{}).Spec.Selector
 	s.must(s.Create(t.Context(), &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: "cache-0", Labels: before.Spec.Template.Labels, Annotations: before.Spec.Template.Annotations},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "cache", Image: "redis"}}},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "cache", Image: "redis", Env: before.Spec.Template.Spec.Containers[0].Env}}},
 	}))
 
 	s.change(resource, `metadata: {labels: {helm.sh/chart: redis-2, team: null, app: shop}, annotations: {note: new}}`)
@@ -175,8 +177,11 @@ func TestChangesThatCannotRollAreRefusedWithTheWayOut(t *testing.T) {
 	resource := s.create(v1beta2.KindRedisCluster)
 	before := get(s, "cache-leader", &appsv1.StatefulSet{}).Generation
 	for _, tc := range []struct{ change, undo, message string }{
-		{`TLS: {secret: {secretName: tls}}`, `TLS: null`, "spec.TLS cannot be added or removed.*delete the resource, keeping its volumes"},
-		{`persistenceEnabled: true, storage: {}`, `persistenceEnabled: null, storage: null`, "A volume claim template cannot be added"},
+		{`storage: {nodeConfVolume: true}`, `storage: null`, "spec.storage.nodeConfVolume cannot change.*copy the data"},
+		{
+			`persistenceEnabled: true, storage: {}, redisFollower: {replicas: 0}`, `persistenceEnabled: null, storage: null, redisFollower: null`,
+			"The volume claim template cannot be .* added to a server that has no replica",
+		},
 		{`port: 7000`, `port: null`, "spec.port cannot change.*6379"},
 	} {
 		s.change(resource, "spec: {"+tc.change+"}")

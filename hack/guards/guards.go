@@ -14,7 +14,13 @@ const (
 	groupSuite   = "internal/topology/simulation"
 	clusterSuite = "internal/topology/clustersimulation"
 	leaseSuite   = "internal/lease/simulation"
+	gateSuite    = "internal/gate"
+	agentSuite   = "internal/agent"
+	deciderSuite = "internal/topology/group"
 )
+
+// testsOfOtherSuites has the tests to run, of the suites that are no simulations.
+var testsOfOtherSuites = map[string]string{gateSuite: ".", agentSuite: "Gate", deciderSuite: "."}
 
 // Removals keep the expression, so that the variables in it stay in use.
 const (
@@ -104,4 +110,16 @@ var guards = []guard{
 	{"wait-for-acking-replica", groupSuite, never},
 	{"dismissed-is-behind", groupSuite, never},
 	{"cluster-behind-is-not-promotable", clusterSuite, never},
+
+	// With synchronous durability, no acknowledged write is lost.
+	{"gate-holds-replies", gateSuite, never},
+	{"gate-drops-after-failure", gateSuite, always},
+	{"barrier-needs-majority", agentSuite, always},
+	{"barrier-needs-the-offset", agentSuite, always},
+	{"barrier-keeps-to-one-timeline", agentSuite, never},
+	{"quorum-needs-witnesses", groupSuite, never},
+	{"quorum-parks-witnesses", deciderSuite, never},
+	{"quorum-changes-after-a-barrier", deciderSuite, always},
+	{"quorum-changes-when-all-know", deciderSuite, always},
+	{"quorum-shrinks-first", deciderSuite, always},
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // markedFolders hold the guards.
-var markedFolders = []string{"internal/topology", "internal/lease"}
+var markedFolders = []string{"internal/topology", "internal/lease", "internal/gate", "internal/agent"}
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
@@ -133,6 +133,9 @@ func (s simulator) run(suite string, buildFlags ...string) (failure string, err 
 	}
 
 	flags := slices.Concat([]string{"-test.failfast", "-rapid.shrinktime=0"}, s.flags)
+	if tests, isNoSimulation := testsOfOtherSuites[suite]; isNoSimulation {
+		flags = []string{"-test.failfast", "-test.run=" + tests}
+	}
 	output, err := exec.Command(binary, flags...).CombinedOutput()
 	if err == nil {
 		return "", nil

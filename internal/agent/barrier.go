@@ -45,7 +45,7 @@ func (b *replicaBarrier) Pass(ctx context.Context) error {
 		if target == 0 { // A later one would never be reached by a replica that lags by more than a round.
 			target = max(1, progress.Target)
 		}
-		if gate.Quorum.IsMetBy(b.holdersOf(target, progress)) {
+		if gate.Quorum.IsMetBy(b.holdersOf(target, progress)) { // guard: barrier-needs-majority
 			b.notePassed(gate.Quorum)
 			return nil
 		}
@@ -75,7 +75,7 @@ func (b *replicaBarrier) holdersOf(offset int64, progress redis.Progress) []stri
 	}
 	holders := []string{b.env.Name}
 	for address, acknowledged := range progress.Acknowledged {
-		if acknowledged >= offset {
+		if acknowledged >= offset { // guard: barrier-needs-the-offset
 			holders = append(holders, byAddress[address])
 		}
 	}

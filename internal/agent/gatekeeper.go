@@ -81,7 +81,10 @@ func (k *gateKeeper) runTerm(ctx context.Context) {
 	defer cancel()
 	began := k.status.read()
 	go func() {
-		k.status.waitFor(ctx, func(s snapshot) bool { return !s.IsPrimary || s.ReplID != began.ReplID })
+		k.status.waitFor(ctx, func(s snapshot) bool {
+			hasLeft := !s.IsPrimary || s.ReplID != began.ReplID // guard: barrier-keeps-to-one-timeline
+			return hasLeft
+		})
 		cancel()
 	}()
 

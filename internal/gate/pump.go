@@ -41,7 +41,7 @@ func pump(destination, source net.Conn, admit func(size int) bool) error {
 		if size == len(small) {
 			unread = unreadBytes(source)
 		}
-		if !admit(size + unread) {
+		if !admit(size + unread) { // guard: gate-holds-replies
 			return errNotAdmitted
 		}
 		if unread == 0 {

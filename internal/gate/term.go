@@ -67,7 +67,8 @@ func (t *term) passBatch(ctx context.Context, barrier Barrier) error {
 	held, began := t.replaceBatch(newBatch()), time.Now()
 	defer close(held.done)
 	err := barrier.Pass(ctx)
-	held.hasPassed = err == nil && ctx.Err() == nil
+	hasPassed := err == nil && ctx.Err() == nil // guard: gate-drops-after-failure
+	held.hasPassed = hasPassed
 	if ctx.Err() == nil {
 		t.stats.addBarrier(time.Since(began), err)
 	}

@@ -5,6 +5,7 @@ package faults
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +22,9 @@ type tally struct {
 	injected, missed map[chaos.Kind]int
 	// acknowledged, lost and violations are by topology.
 	acknowledged, lost, violations map[string]int
+	// The next three are for the checks of synchronous durability. An asynchronous replication is expected to fail those, which
+	// shows that they can fail.
+	lostThroughService, accesses, nonlinearRounds map[string]int
 	// findings has a line for each violation.
 	findings []string
 }
@@ -29,6 +33,7 @@ func newTally() tally {
 	return tally{
 		injected: map[chaos.Kind]int{}, missed: map[chaos.Kind]int{},
 		acknowledged: map[string]int{}, lost: map[string]int{}, violations: map[string]int{},
+		lostThroughService: map[string]int{}, accesses: map[string]int{}, nonlinearRounds: map[string]int{},
 	}
 }
 
@@ -40,14 +45,30 @@ func (t *tally) addFault(kind chaos.Kind, injected bool) {
 	}
 }
 
+func (t *tally) judgeSynchronous(name string, history chaos.History) []chaos.Violation {
+	violations := history.JudgeSynchronous()
+	t.lostThroughService[name] += len(history.LostThroughService())
+	t.accesses[name] += len(history.Accesses)
+	if slices.ContainsFunc(violations, func(v chaos.Violation) bool { return v.Check == chaos.Linearizable }) {
+		t.nonlinearRounds[name]++
+	}
+	return violations
+}
+
 // report judges a round of one instance. For a violation it fails the test, and saves the evidence.
 func (r *chaosRun) report(round uint64, s *subject, history chaos.History, undone time.Time, logs map[string]string) {
 	violations := history.Judge()
+	if s.isPlainReplication() {
+		strict := r.tally.judgeSynchronous(s.Name, history)
+		if s.topology == synchronous {
+			violations = append(violations, strict...)
+		}
+	}
 	r.tally.acknowledged[s.Name] += len(history.Writes)
 	r.tally.lost[s.Name] += len(history.Lost)
 	r.tally.violations[s.Name] += len(violations)
-	fmt.Printf("  %s (%s): waited %.1f s to be whole; %d writes, %d lost; %d faults so far\n",
-		s.Name, s.name, history.To.Sub(undone).Seconds(), len(history.Writes), len(history.Lost), s.faults)
+	fmt.Printf("  %s (%s): waited %.1f s to be whole; %d writes, %d lost, %d of those through Services; %d faults so far\n",
+		s.Name, s.name, history.To.Sub(undone).Seconds(), len(history.Writes), len(history.Lost), len(history.LostThroughService()), s.faults)
 	if len(violations) == 0 {
 		return
 	}
@@ -58,11 +79,12 @@ func (r *chaosRun) report(round uint64, s *subject, history chaos.History, undon
 		fmt.Println(" ", finding)
 	}
 	files := map[string]string{
-		"report.txt":   r.describeRound(round, s, history, violations),
-		"state.txt":    s.describe(),
-		"status.jsonl": jsonLines(r.watch.since(s.instance, history.From)),
-		"writes.jsonl": jsonLines(inOrder(history.Writes)),
-		"lost.jsonl":   jsonLines(inOrder(history.Lost)),
+		"report.txt":     r.describeRound(round, s, history, violations),
+		"state.txt":      s.describe(),
+		"status.jsonl":   jsonLines(r.watch.since(s.instance, history.From)),
+		"writes.jsonl":   jsonLines(inOrder(history.Writes)),
+		"register.jsonl": jsonLines(inOrder(history.Accesses)),
+		"lost.jsonl":     jsonLines(inOrder(history.Lost)),
 	}
 	for title, text := range logs {
 		if s.ownsLog(title) || strings.HasPrefix(title, operatorKey.Name) {
@@ -115,6 +137,10 @@ func (r *chaosRun) printSummary(began time.Time) {
 	for _, s := range r.subjects {
 		fmt.Fprintf(w, "%s\t%d\t%.1f\t%d\t%d\t%d\n", s.Name, s.faults, float64(s.faults)/time.Since(began).Minutes(),
 			r.tally.acknowledged[s.Name], r.tally.lost[s.Name], r.tally.violations[s.Name])
+	}
+	fmt.Fprintln(w, "\nTHROUGH THE SERVICE\tLOST\tREGISTER ACCESSES\tROUNDS NOT LINEARIZABLE")
+	for _, name := range slices.Sorted(maps.Keys(r.tally.accesses)) {
+		fmt.Fprintf(w, "%s\t%d\t%d\t%d\n", name, r.tally.lostThroughService[name], r.tally.accesses[name], r.tally.nonlinearRounds[name])
 	}
 	must(r.t, w.Flush())
 	fmt.Printf("\n%sTo replay this schedule: %s\n", lines(r.tally.findings), r.replayCommand(r.firstRound, r.faults, r.schedule.Topologies...))

@@ -34,7 +34,9 @@ type subject struct {
 	judgedUntil time.Time
 	// survivors are the writes of the last round that were there after it. Going back to an older copy would lose these too.
 	survivors []load.Write
-	faults    uint64
+	// earlierSets are the acknowledged writes to the register, up to the last round.
+	earlierSets []load.Write
+	faults      uint64
 
 	mutex sync.Mutex
 	// outdated are the pods that a rollout has to replace.
@@ -103,7 +105,7 @@ func (r *chaosRun) awaitRecovery(s *subject, history *chaos.History, undone time
 			return err
 		}
 		history.To = time.Now()
-		taken, err := r.writers.take(s)
+		taken, err := r.writers.take(s, history)
 		writes = append(writes, taken...)
 		if err == nil {
 			lost, err = s.findLost(slices.Concat(s.survivors, writes))
@@ -113,10 +115,13 @@ func (r *chaosRun) awaitRecovery(s *subject, history *chaos.History, undone time
 	if err != nil {
 		_, history.LeaderSince, _ = currentLeader() // The round has failed whether or not there is a leader.
 		history.To = time.Now()
-		taken, takeErr := r.writers.take(s)
+		taken, takeErr := r.writers.take(s, history)
 		writes, history.NotWhole = append(writes, taken...), errors.Join(err, takeErr).Error()
 	}
-	history.From, history.Writes, history.Lost = s.judgedUntil, writes, lost
+	named := chaos.NameServersBehindGates(slices.Concat(writes, lost))
+	history.From, history.Writes, history.Lost = s.judgedUntil, named[:len(writes)], named[len(writes):]
+	history.EarlierSets = s.earlierSets
+	s.earlierSets = append(s.earlierSets, slices.DeleteFunc(inOrder(history.Accesses), func(entry load.Write) bool { return entry.Access.IsRead })...)
 	history.Pods, history.Ready = r.writers.podsByHost(), r.watch.readySpans(s.instance, history.Span)
 	isLost := map[load.Write]bool{}
 	for _, write := range lost {

@@ -69,9 +69,9 @@ func TestChaos(t *testing.T) {
 
 func readChaosOptions() (chaosOptions, error) {
 	options := chaosOptions{faults: fullChaosFaults, firstRound: 1, schedule: chaos.Schedule{Seed: settings.seed, Nodes: allNodes}}
-	topologies := []topology{alone, embedded, separate, sharded}
+	topologies := []topology{alone, synchronous, embedded, separate, sharded}
 	if testing.Short() {
-		options.faults, topologies = shortChaosFaults, []topology{alone, embedded, sharded}
+		options.faults, topologies = shortChaosFaults, []topology{alone, synchronous, embedded, sharded}
 	}
 	if list := os.Getenv("CHAOS_TOPOLOGIES"); list != "" {
 		topologies = nil
@@ -82,11 +82,11 @@ func readChaosOptions() (chaosOptions, error) {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(topologies))) {
 		s, shards := chaosShape(name), 1
 		switch name {
-		case alone, embedded, separate:
+		case alone, synchronous, embedded, separate:
 		case sharded:
 			shards = int(s.size)
 		default:
-			return options, fmt.Errorf("CHAOS_TOPOLOGIES has %q, which is none of %s, %s, %s and %s", name, alone, embedded, separate, sharded)
+			return options, fmt.Errorf("CHAOS_TOPOLOGIES has %q, which is none of %s, %s, %s, %s and %s", name, alone, synchronous, embedded, separate, sharded)
 		}
 		options.schedule.Topologies = append(options.schedule.Topologies, chaos.Topology{Name: string(name), Shards: shards, HasSentinel: s.hasSentinel()})
 	}
@@ -128,7 +128,7 @@ func (r *chaosRun) provideInstances() {
 	for _, s := range lacking {
 		s.awaitWhole()
 		s.fill(s.dataset())
-		s.tags, s.survivors, s.outdated = s.shardTags(), nil, nil
+		s.tags, s.survivors, s.earlierSets, s.outdated = s.shardTags(), nil, nil, nil
 	}
 	must(r.t, r.writers.route(r.subjects))
 	for _, s := range lacking {

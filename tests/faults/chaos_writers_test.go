@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/redis-operator/redis-operator/tests/faults/chaos"
 	"github.com/redis-operator/redis-operator/tests/faults/load"
 )
 
@@ -29,6 +30,8 @@ type chaosWriters struct {
 	journal load.Journal
 	// entrances are the routes of ordinary clients.
 	entrances []load.Route
+	// registers are the routes whose histories are checked for being linearizable.
+	registers []load.Route
 	// byPod has the route to each server, but for its address, and byHost the routes that are in use.
 	byPod, byHost map[string]load.Route
 	// pods has the name of the pod that last had each host.
@@ -84,11 +87,14 @@ func (w *chaosWriters) mountJournal(spec *corev1.PodSpec) {
 func (w *chaosWriters) route(subjects []*subject) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.entrances, w.byPod, w.byHost = nil, map[string]load.Route{}, map[string]load.Route{}
+	w.entrances, w.registers, w.byPod, w.byHost = nil, nil, map[string]load.Route{}, map[string]load.Route{}
 	for _, s := range subjects {
 		for shard, group := range s.groups() {
 			route := load.Route{Instance: s.name, Shard: shard, Tag: s.tags[shard], Target: s.entrance()}
 			w.entrances = append(w.entrances, route)
+			if s.isPlainReplication() {
+				w.registers = append(w.registers, load.Route{Instance: s.name, Target: route.Target, UsesRegister: true})
+			}
 			if s.hasSentinel() {
 				route.Target = s.primaryService()
 				w.entrances = append(w.entrances, route)
@@ -123,7 +129,7 @@ func (w *chaosWriters) notice(pod corev1.Pod) bool {
 }
 
 func (w *chaosWriters) publish() error {
-	return w.journal.SetRoutes(slices.AppendSeq(slices.Clone(w.entrances), maps.Values(w.byHost)))
+	return w.journal.SetRoutes(slices.AppendSeq(slices.Concat(w.entrances, w.registers), maps.Values(w.byHost)))
 }
 
 func (w *chaosWriters) podsByHost() map[string]string {
@@ -136,17 +142,25 @@ func (w *chaosWriters) readJournal() error {
 	writes, err := w.journal.ReadNew()
 	for _, write := range writes {
 		w.writes[write.Instance] = append(w.writes[write.Instance], write)
-		w.latest[flow{write.Client, write.Via, write.Shard}] = write.Sent
+		if write.Access == nil {
+			w.latest[flow{write.Client, write.Via, write.Shard}] = write.Sent
+		}
 	}
 	return err
 }
 
-// take returns the instance's writes since the last call.
-func (w *chaosWriters) take(s *subject) ([]load.Write, error) {
+// take returns the instance's writes since the last call, and adds its accesses of the register to the history.
+func (w *chaosWriters) take(s *subject, history *chaos.History) (writes []load.Write, err error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	err := w.readJournal()
-	writes := w.writes[s.name]
+	err = w.readJournal()
+	for _, entry := range w.writes[s.name] {
+		if entry.Access != nil {
+			history.Accesses = append(history.Accesses, entry)
+		} else {
+			writes = append(writes, entry)
+		}
+	}
 	delete(w.writes, s.name)
 	return writes, err
 }

@@ -45,6 +45,8 @@ func (t target) of(s shape) time.Duration {
 		return t.cluster
 	case s.size == 1: // There is nobody to hand over to.
 		return 0
+	case s.topology == synchronous && t == plannedTarget:
+		return t.cluster
 	case s.hasSentinel():
 		return t.sentinel
 	default:

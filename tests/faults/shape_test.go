@@ -22,6 +22,8 @@ const (
 	alone    topology = "replication"
 	embedded topology = "embedded"
 	separate topology = "redissentinel"
+	// synchronous is a replication with synchronous durability.
+	synchronous topology = "synchronous"
 	// sharded has size shards of two pods.
 	sharded topology = "cluster"
 )
@@ -45,6 +47,8 @@ type shape struct {
 }
 
 func (s shape) hasSentinel() bool { return s.topology == embedded || s.topology == separate }
+
+func (s shape) isPlainReplication() bool { return s.topology == alone || s.topology == synchronous }
 
 // variant is the topology with the settings that differ from the defaults.
 func (s shape) variant() string {
@@ -88,6 +92,9 @@ func (s shape) replication(name string) *v1beta2.RedisReplication {
 	if s.volumes {
 		spec.Storage = &v1beta2.Storage{KeepAfterDelete: ptr.To(false)}
 		spec.Storage.VolumeClaimTemplate.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	}
+	if s.topology == synchronous {
+		spec.Durability = v1beta2.Synchronous
 	}
 	if s.topology == embedded {
 		spec.Sentinel = &v1beta2.EmbeddedSentinel{Size: sentinelCount, SentinelConfig: s.sentinelConfig()}

@@ -191,7 +191,8 @@ func (tr *trial) countLost(record load.Record) int {
 	missing := tr.findMissing(keys)
 	confirmationHolds := record.Kind == load.Confirmed && !tr.hasSentinel()
 	promised := tr.scenario.promise == everyWrite || tr.scenario.promise == confirmedWrites && confirmationHolds
-	if len(missing) > 0 && promised {
+	isGated := tr.topology == synchronous && record.Target == tr.entrance()
+	if len(missing) > 0 && (promised || isGated) {
 		first, last := record.Acks[missing[0]], record.Acks[missing[len(missing)-1]]
 		tr.errorf("lost %d %s writes through %s, acknowledged from %s to %s; errors: %v",
 			len(missing), record.Kind, record.Target.Address, clock(first.Answered), clock(last.Answered), record.Errors)

@@ -128,10 +128,13 @@ func bestCopy(g Group, holders []topology.Member) (topology.Member, bool) {
 			b.Engine.CompareFormat(a.Engine), // The older release wins, as it could not sync from the newer one.
 		)
 	})
-	if wasInSync(g, highest) {
+	switch {
+	case g.seesEveryConfirmedWrite(): // No estimate may outrank the witnesses.
 		return highest, true
-	}
-	if g.seesEveryConfirmedWrite() { // No estimate may outrank the witnesses.
+	case len(g.State.Quorum.Current) > 0: // Too many have crashed, so a confirmed write may be only in their files.
+		byEstimate := func(a, b topology.Member) int { return cmp.Compare(a.Copy.EstimatedOffset(), b.Copy.EstimatedOffset()) }
+		highest = slices.MaxFunc(append([]topology.Member{highest}, newest...), byEstimate)
+	case wasInSync(g, highest):
 		return highest, true
 	}
 

@@ -57,7 +57,8 @@ func planQuorum(g Group, plan *Plan) {
 	isCountedOn := func(m topology.Member) bool { return slices.Contains(slices.Concat(rule.Current, rule.Next), m.Name) }
 	removesOthersOnly := !g.some(func(m topology.Member) bool { return m.ScalingIn && isCountedOn(m) })
 	if len(rule.Current) > 0 && g.some(isScalingIn) {
-		plan.MayShrink = plan.MayShrink && removesOthersOnly && g.allGatesHave(rule) // guard: quorum-shrinks-first
+		hasShrunk := removesOthersOnly && g.allGatesHave(rule) // guard: quorum-shrinks-first
+		plan.MayShrink = plan.MayShrink && hasShrunk
 	}
 }
 

@@ -115,6 +115,7 @@ func stopServer(w *world, p *pod) {
 		if p.data.InMemorySinceSync {
 			p.disk, p.recorded = p.data, p.data
 		}
+		p.savedInFull = w.Storage != noVolume && (p.data.InMemorySinceSync || p.data.SavedInFull)
 		w.log("%s exits", p)
 		p.lease.Refresh()
 		w.exit(p)

@@ -35,7 +35,7 @@ func (w *world) reconcile() {
 	if o.seen.Switchover == w.switchover {
 		w.switchover = result.Plan.Switchover
 	}
-	w.force = result.Plan.Force
+	w.force, w.quorum = result.Plan.Force, w.state.Quorum
 	scaleInWasSeen := w.size < w.replicas && o.seen.began > w.resizedAt
 	if result.Plan.MayShrink && scaleInWasSeen {
 		w.shrink(o.seen)
@@ -142,6 +142,7 @@ func (w *world) observe() observation {
 	members := w.members()
 	seen := observation{began: w.now, Group: group.Group{
 		Members: make([]topology.Member, len(members)), State: w.state, Force: w.force, Switchover: w.switchover,
+		Synchronous: w.Synchronous,
 	}}
 	for _, i := range w.random.Perm(len(members)) {
 		p := members[i]
@@ -169,6 +170,9 @@ func (w *world) describe(p *pod) topology.Member {
 	}
 	p.lease.Refresh()
 	m.Lease = p.lease.Report()
+	if p.server != nil && p.rule.Equal(w.quorum) {
+		m.GateQuorum, m.GateHasPassed = p.rule, p.isPrimary && p.passedUnder.Equal(p.rule)
+	}
 	switch {
 	case p.server == nil:
 		m.State = topology.Gone

@@ -46,8 +46,10 @@ type pod struct {
 	// disk is what a start would load, and recorded what the history file says.
 	disk, recorded dataset
 	volumeUsed     bool
-	corrupt        bool
-	hadPeers       bool
+	// savedInFull means that the last server stopped cleanly, and had lost nothing before.
+	savedInFull bool
+	corrupt     bool
+	hadPeers    bool
 }
 
 func (p *pod) String() string { return p.name }
@@ -93,6 +95,7 @@ func (w *world) runKubelet(p *pod) {
 
 func (w *world) boot(p *pod) {
 	p.server = &server{data: p.reload(), unreadable: p.corrupt, fence: 1, roleChangedAt: w.now}
+	p.rule, p.data.SavedInFull, p.savedInFull = w.quorum, p.savedInFull && !p.data.IsEmpty(), false
 	p.volumeUsed = w.Storage != noVolume
 	w.startLease(p)
 	w.log("%s starts with %d writes", p, len(p.data.writes))
@@ -156,6 +159,7 @@ func (w *world) exit(p *pod) {
 func (w *world) endServer(p *pod) {
 	if p.server != nil {
 		p.closeLink()
+		noteLossOfMemory(w, p)
 	}
 	p.server, p.startAt = nil, w.within(4*time.Second)
 	if w.Storage == noVolume {
@@ -164,6 +168,7 @@ func (w *world) endServer(p *pod) {
 }
 
 func (p *pod) eraseVolume() {
+	p.savedInFull = false
 	p.disk, p.recorded, p.corrupt, p.hadPeers = dataset{}, dataset{}, false, false
 }
 

@@ -14,6 +14,7 @@ import (
 //	P2    A better copy is never passed over or overwritten.
 //	P3    Only one primary takes writes.
 //	P4    The only copy is never removed, and a group starts empty only if no copy is left.
+//	P10   A write that a gate has acknowledged is on every later primary, unless a majority has lost its memory.
 //	WAIT  A write that a replica has confirmed survives a failover.
 
 // write is one acknowledged write.
@@ -27,6 +28,8 @@ type write struct {
 	bound []string
 	// confirmed means WAIT 1 succeeded, and unfenced that the primary needed no replica.
 	confirmed, unfenced bool
+	// isDurable means that a gate has acknowledged it.
+	isDurable bool
 	// expendable means a failover, Sentinel or the user has given it up, within the promises.
 	expendable bool
 	// forkedFrom is the primary beside which the operator has detached the write's copy, and reported DataDiverged. That
@@ -93,7 +96,8 @@ func checkPromotion(w *world, chosen *pod) {
 			wasCountedOn := !x.unfenced || chosen.heardAt >= x.at || slices.Contains(x.bound, chosen.name)
 			failover := chosen.data.InMemorySinceSync && wasCountedOn
 			isOutweighed := p == x.writer || !live || cameBackUnnoticed(w, p, chosen)
-			if failover && isOutweighed {
+			// With synchronous durability, a failover waits only for what a gate has acknowledged.
+			if failover && isOutweighed || w.Synchronous && !x.isDurable {
 				continue
 			}
 			switch {

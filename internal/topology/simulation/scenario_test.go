@@ -23,6 +23,8 @@ type setup struct {
 	Storage  storage
 	Sentinel bool
 	Lease    leasetest.Coverage
+	// Synchronous needs the lease on all pods, three or more of them, and no Sentinel.
+	Synchronous bool
 	// Planned means nothing fails but the operator, so no write may be lost.
 	Planned bool
 	// Load is the chance of a write in a tick, and Slowness of a tick between two steps of a reconcile, in percent.
@@ -141,6 +143,9 @@ func applyEvent(w *world, e event) {
 		w.after(e.Lasts, func() { w.revision = previous })
 	case resize:
 		w.size, w.resizedAt = sizes[e.Others%len(sizes)], w.now
+		if w.Synchronous {
+			w.size = synchronousSizes[e.Others%len(synchronousSizes)]
+		}
 		w.replicas = max(w.replicas, w.size)
 		w.log("size %d", w.size)
 	case switchOver:
@@ -150,7 +155,7 @@ func applyEvent(w *world, e event) {
 		w.operatorAwayUntil = w.now + e.Lasts
 		w.after(e.Lasts, func() {})
 	case loseStatus:
-		w.state = group.FailoverState{}
+		w.state = group.FailoverState{Quorum: w.routedQuorum()}
 	case restartSentinel:
 		for _, s := range targetSentinels(w, e) {
 			pointSentinel(w, s, nil, 0)

@@ -13,7 +13,7 @@ import (
 const (
 	downAfter       = 5 * time.Second
 	failoverTimeout = 10 * time.Second
-	quorum          = 2
+	sentinelQuorum  = 2
 )
 
 type sentinel struct {
@@ -88,7 +88,7 @@ func runSentinel(w *world, s *sentinel) {
 		continueFailover(w, s)
 	case s.ledAt == w.now:
 		correctRoles(w, s)
-	case downFor(w, s) > 0 && len(agreeing) >= quorum && w.now >= s.nextTry:
+	case downFor(w, s) > 0 && len(agreeing) >= sentinelQuorum && w.now >= s.nextTry:
 		s.failingOver, s.failoverEpoch = true, nextEpoch(w)
 		for _, peer := range peers {
 			peer.nextTry = w.now + 2*failoverTimeout

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/history"
+	"github.com/redis-operator/redis-operator/internal/quorum"
 )
 
 const (
@@ -30,6 +31,7 @@ func (d dataset) timeline() string { return d.Timelines.Head().ID }
 // server is one life of a server process and its agent.
 type server struct {
 	agent
+	gate
 	data         dataset
 	loadingUntil time.Duration
 	unreadable   bool
@@ -72,6 +74,7 @@ func (w *world) promote(p *pod) {
 	if p.isPrimary {
 		return
 	}
+	checkDurableWrites(w, p)
 	w.follow(p, nil)
 	w.timelines++
 	d := &p.data
@@ -80,9 +83,9 @@ func (w *world) promote(p *pod) {
 		timeline.Start = d.Offset
 	}
 	d.Timelines, d.Offset, d.InMemorySinceSync, d.Authoritative = d.Timelines.Extend(timeline), timeline.Start, true, true
-	d.ReloadedFromDisk, d.Unrecorded = false, 0
+	d.ReloadedFromDisk, d.Unrecorded, d.SavedInFull = false, 0, false
 	d.writes, d.accounted = slices.Clip(d.writes), len(d.writes)
-	p.isPrimary, p.ackedAt = true, [maxPods]time.Duration{}
+	p.isPrimary, p.ackedAt, p.confirmedUpTo, p.passedUnder = true, [maxPods]time.Duration{}, len(d.writes), quorum.Rule{}
 	w.persist(p)
 }
 

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/redis-operator/redis-operator/internal/lease/leasetest"
+	"github.com/redis-operator/redis-operator/internal/quorum"
 	"github.com/redis-operator/redis-operator/internal/timing"
 	"github.com/redis-operator/redis-operator/internal/topology"
 )
@@ -144,7 +145,7 @@ func (w *world) converge() {
 
 func (w *world) override() {
 	for _, x := range w.writes {
-		x.expendable = true
+		x.expendable, x.isDurable = true, false
 	}
 	if w.plan.Reason == topology.RestartWouldLoseData {
 		w.revision = w.pods[0].revision
@@ -179,6 +180,9 @@ func (w *world) problem() string {
 	}
 	if slices.ContainsFunc(w.sentinels, func(s *sentinel) bool { return s.names != primary }) {
 		return "a Sentinel names another primary"
+	}
+	if w.Synchronous && (len(w.quorum.Current) != w.size || !primary.passedUnder.Equal(quorum.Rule{Current: w.quorum.Current})) {
+		return "the gate does not go by the pods of the spec"
 	}
 	hasWork := w.plan.Reason != "" || len(w.plan.Actions) > 0
 	if hasWork || w.force != "" || len(w.state.Behind) > 0 {

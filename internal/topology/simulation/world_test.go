@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/lease/leasetest"
+	"github.com/redis-operator/redis-operator/internal/quorum"
 	"github.com/redis-operator/redis-operator/internal/topology"
 	"github.com/redis-operator/redis-operator/internal/topology/group"
 )
@@ -66,6 +67,8 @@ type world struct {
 	force, switchover string
 	state             group.FailoverState
 	route             *pod
+	// quorum is the rule in the agents' Secret.
+	quorum quorum.Rule
 
 	operatorAwayUntil time.Duration
 	lastSeen          []topology.Member
@@ -123,6 +126,9 @@ func (w *world) step() {
 		runSentinel(w, s)
 	}
 	w.runClients()
+	if w.Synchronous {
+		runGates(w)
+	}
 }
 
 func (w *world) after(delay time.Duration, run func()) {

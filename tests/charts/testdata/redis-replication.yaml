@@ -68,3 +68,4 @@ sentinel:
 failover: {leaseDuration: 2.5s, busyTimeout: 47s, lostNodeTimeout: 23m0s}
 users: {orders: {rules: ["+@read"], rotationOverlap: 17m0s}}
 externalAccess: {type: LoadBalancer, domain: a.example.com, annotations: {each: each-a}, loadBalancerSourceRanges: [192.0.2.0/24]}
+durability: Asynchronous

@@ -42,6 +42,8 @@ type History struct {
 	Events      []Event
 	// Writes are those that were acknowledged in this round. Lost are those, of any round, that are gone after it.
 	Writes, Lost []load.Write
+	// Accesses are this round's reads and writes of the register, and EarlierSets the writes of the rounds before.
+	Accesses, EarlierSets []load.Write
 	// Ready holds the spans during which the resource was Ready.
 	Ready []Span
 	// NotWhole says what was still wrong when the wait after the round ended. It is empty if the instance was whole.

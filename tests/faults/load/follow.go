@@ -68,14 +68,18 @@ func (j *Journal) Follow(ctx context.Context, node string) error {
 func (f *follower) run(ctx context.Context, route Route) error {
 	client := route.Target.writerClient()
 	defer client.Close()
+	attempt := f.attempt
+	if route.UsesRegister {
+		attempt = f.access
+	}
 	time.Sleep(rand.N(routePeriod)) // Routes that start together would otherwise leave the same moments untested.
 	for ticks := time.Tick(routePeriod); ctx.Err() == nil; <-ticks {
-		write, err := f.attempt(context.WithoutCancel(ctx), client, route)
+		write, err := attempt(context.WithoutCancel(ctx), client, route)
 		if err != nil {
 			reloadCluster(ctx, client)
 			continue
 		}
-		if write.Server == "" || write.Term == "" {
+		if isAnonymous := write.Server == "" || write.Term == ""; isAnonymous && !route.UsesRegister {
 			return fmt.Errorf("the server at %s did not say who it is", route.Target.Address)
 		}
 		line, err := json.Marshal(write)

@@ -26,9 +26,11 @@ type Route struct {
 	Target Target
 	// Direct is true if the target is one server's own address.
 	Direct bool
+	// UsesRegister makes the client read and set one key that it shares with the others.
+	UsesRegister bool
 }
 
-// Write is an acknowledged write, which set one bit of a key.
+// Write is an acknowledged write, which set one bit of a key, or else an Access.
 type Write struct {
 	Ack
 	Instance string
@@ -42,6 +44,8 @@ type Write struct {
 	Term string
 	Key  string
 	Bit  int64
+
+	Access *Access `json:",omitempty"`
 }
 
 // IsIn reports whether a value of the write's key has the write.
