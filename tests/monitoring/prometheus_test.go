@@ -2,8 +2,11 @@ package monitoring
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
+	"net"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -11,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,12 +57,28 @@ func startPrimary(t *testing.T) redistest.Server {
 	return primary
 }
 
-// serveCollector reports the server as a Cluster with TLS, which has every series.
+// serveBusyGate returns an agent whose gate has passed more barriers each time that it is asked.
+func serveBusyGate(t *testing.T) *agentapi.Client {
+	agent := &agentapi.Client{Server: redis.Address{Host: redistest.Host(), Port: redistest.Port}, Token: "token"}
+	listener, err := net.Listen("tcp", redis.Address{Host: agent.Server.Host, Port: agentapi.Port(redistest.Port)}.String())
+	redistest.Must(t, err)
+	var calls atomic.Uint64
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		passed := calls.Add(1)
+		barriers := agentapi.BarrierStatistics{Passed: passed, WithinMicroseconds: map[int64]uint64{1000: passed}}
+		_ = json.NewEncoder(w).Encode(agentapi.GateStatistics{Barriers: barriers})
+	})}
+	go func() { _ = agentapi.Serve(server, listener, func() []string { return []string{agent.Token} }) }()
+	t.Cleanup(func() { _ = server.Close() })
+	return agent
+}
+
+// serveCollector reports the server as a Cluster with TLS and a gate, which has every series.
 func serveCollector(t *testing.T, primary redis.Address) string {
 	collector, registry := metrics.NewCollector(), prometheus.NewPedanticRegistry()
 	registry.MustRegister(collector)
 	collector.Update(metrics.Key{Namespace: "shop", Kind: v1beta2.KindRedisCluster, Name: "cart"}, metrics.State{
-		Ready: true, HasPrimary: true, CertificateExpiry: time.Now().Add(time.Hour),
+		Ready: true, HasPrimary: true, Gate: serveBusyGate(t), CertificateExpiry: time.Now().Add(time.Hour),
 		Changes: []metrics.Change{{Took: time.Second}, {Planned: true, Took: time.Second}},
 		Primaries: []metrics.Primary{{
 			Address: primary, Login: redis.Dialer{User: agentapi.OperatorUser, Password: credentials.Operator},
