@@ -54,6 +54,9 @@ func (replicationKind) loadRelated(ctx context.Context, reader inventory.Reader,
 		HadPrimary: draft.Status.Failover != nil && draft.Status.Failover.Primary != "",
 	}
 
+	if snapshot.Main.HasGate() {
+		return snapshot, nil // A RedisSentinel that names it is refused, and keeps to the group that it had.
+	}
 	list := &v1beta2.RedisSentinelList{}
 	namingThis := client.MatchingFields{inventory.IndexReferences: inventory.Reference(v1beta2.KindRedisReplication, draft.Name)}
 	if err := reader.Cached.List(ctx, list, client.InNamespace(draft.Namespace), namingThis); err != nil {

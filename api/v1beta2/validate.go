@@ -145,6 +145,10 @@ func (p *problems) durability(spec *RedisReplicationSpec) {
 		p.add(field.Forbidden(specPath.Child("durability"),
 			"cannot be Synchronous with Sentinels, which would send clients past the gate and promote replicas that lack writes; remove spec.sentinel"))
 	}
+	if spec.ReplicaOf != nil {
+		p.add(field.Forbidden(specPath.Child("durability"),
+			"cannot be Synchronous during an import, as the source acknowledges the writes; set it when you remove spec.replicaOf"))
+	}
 }
 
 // hibernation refuses to stop pods whose data would go with them.

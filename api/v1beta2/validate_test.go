@@ -39,6 +39,7 @@ var refusals = []refusal{
 	{cluster, `spec: {clusterSize: 0, storage: {}}`, "spec.clusterSize", "has no volume", false},
 	{replication, `spec: {durability: Synchronous, clusterSize: 2}`, "spec.clusterSize", "3 or more pods", true},
 	{replication, `spec: {durability: Synchronous, sentinel: {size: 3, ` + image + `}}`, "spec.durability", "Sentinels", false},
+	{replication, `spec: {durability: Synchronous, replicaOf: {host: old.example.com}}`, "spec.durability", "during an import", false},
 	{redis, `spec: {hibernate: true}`, "spec.hibernate", "has no volume", false},
 	{cluster, `spec: {externalAccess: {type: ClusterIP}}`, "spec.externalAccess.type", "NodePort", true},
 	{replication, `spec: {externalAccess: {type: NodePort, domain: "my domain"}}`, "spec.externalAccess.domain", "subdomain", false},

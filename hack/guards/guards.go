@@ -117,6 +117,8 @@ var guards = []guard{
 	{"barrier-needs-majority", agentSuite, always},
 	{"barrier-needs-the-offset", agentSuite, always},
 	{"barrier-keeps-to-one-timeline", agentSuite, never},
+	{"barrier-needs-lease-before-7", agentSuite, never},
+	{"quorum-witness-beats-files", deciderSuite, never},
 	{"quorum-needs-witnesses", groupSuite, never},
 	{"quorum-parks-witnesses", deciderSuite, never},
 	{"quorum-changes-after-a-barrier", deciderSuite, always},

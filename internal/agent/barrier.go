@@ -46,6 +46,9 @@ func (b *replicaBarrier) Pass(ctx context.Context) error {
 			target = max(1, progress.Target)
 		}
 		if gate.Quorum.IsMetBy(b.holdersOf(target, progress)) { // guard: barrier-needs-majority
+			if !b.server.ReachesReplicas() && !b.lease.holds(time.Now()) { // guard: barrier-needs-lease-before-7
+				return errNoMajority // Another pod may have taken over, and this one's data would be stale.
+			}
 			b.notePassed(gate.Quorum)
 			return nil
 		}
@@ -100,7 +103,10 @@ func (b *replicaBarrier) notePassed(rule quorum.Rule) {
 
 // Tend implements gate.Barrier. It tries a new rule, and otherwise keeps the connection from timing out.
 func (b *replicaBarrier) Tend(ctx context.Context) error {
-	if gate := b.settings.get().Gate; gate != nil && !gate.Quorum.Equal(b.passedUnder) {
+	switch gate := b.settings.get().Gate; {
+	case gate == nil && b.status.read().gateProblem != "":
+		b.status.update(func(s *snapshot) { s.gateProblem = "" })
+	case gate != nil && !gate.Quorum.Equal(b.passedUnder):
 		return b.Pass(ctx)
 	}
 	return b.server.KeepAlive(ctx)

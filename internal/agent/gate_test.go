@@ -150,7 +150,11 @@ func TestEveryKindOfCommandWorksThroughTheGate(t *testing.T) {
 
 		other := primary.connectedGateClient()
 		endless := inBackground(func() error { return client.Eval(ctx, "while true do end", nil).Err() })
-		redistest.Eventually(t, "the script is killed", func() error { return other.ScriptKill(ctx).Err() })
+		redistest.Eventually(t, "the script runs", func() error {
+			err := primary.client.Ping(ctx).Err()
+			return redistest.Expect(redis.IsScriptRunning(err), err, nil)
+		})
+		redistest.Must(t, other.ScriptKill(ctx).Err())
 		redistest.Refused(t, <-endless, "killed")
 
 		redistest.Must(t, client.ConfigSet(ctx, "maxmemory", "1").Err())
@@ -214,4 +218,46 @@ func TestClientsAreMovedBeforeTheGateIsTheOnlyRoute(t *testing.T) {
 	primary.apply()
 	primary.await("has moved the clients", isOnlyRoute)
 	equal(t, "the direct connection is still open", strings.Contains(primary.client.ClientList(t.Context()).Val(), fmt.Sprint("id=", id, " ")), false)
+}
+
+func TestTurningDurabilityOffEndsTheReportOfAClosedGate(t *testing.T) {
+	t.Parallel()
+	pods := newGroup(t, redistest.Builds(t)[0], inMemory).formSynchronous(3)
+	client := pods[0].connectedGateClient()
+	for _, replica := range pods[1:] {
+		replica.operate(func(ctx context.Context, c *redis.Conn) error { return c.Park(ctx) })
+	}
+	redistest.Refused(t, client.Set(t.Context(), "waited", "1", 0).Err(), "EOF")
+	isClosed := func(s agentapi.Status) bool { return strings.Contains(s.Refusal.Detail, "no majority") }
+	pods[0].await("says why", isClosed)
+
+	pods[0].settings.Gate = nil
+	pods[0].apply()
+	pods[0].await("no longer says so", func(s agentapi.Status) bool { return !isClosed(s) })
+}
+
+// The Unix socket counts as local, and a pod's address does not. Here that is a loopback address, so the way in is checked.
+func TestClientsOfTheGateAreNotLocal(t *testing.T) {
+	t.Parallel()
+	builds := redistest.Builds(t)
+	pods := newGroup(t, builds[len(builds)-1], inMemory+"enable-protected-configs local\n").formSynchronous(3)
+	self, err := pods[0].gateClient().Do(t.Context(), "client", "info").Text()
+	redistest.Must(t, err)
+	equal(t, "the client has come to the pod's address", strings.Contains(self, "laddr="+pods[0].address.String()), true)
+}
+
+func TestABurstOfClientsWaitsForRoomInTheBacklog(t *testing.T) {
+	t.Parallel()
+	primary := newGroup(t, redistest.Builds(t)[0], inMemory+"tcp-backlog 4\n").formSynchronous(3)[0]
+	primary.signal(syscall.SIGSTOP)
+	var calls []<-chan error
+	for range 20 {
+		client := primary.gateClient()
+		calls = append(calls, inBackground(func() error { return client.Ping(t.Context()).Err() }))
+	}
+	expectUnanswered(t, calls[0])
+	primary.signal(syscall.SIGCONT)
+	for _, call := range calls {
+		redistest.Must(t, <-call)
+	}
 }

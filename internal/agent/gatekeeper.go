@@ -14,8 +14,8 @@ import (
 	"github.com/redis-operator/redis-operator/internal/timing"
 )
 
-// gateDrainTimeout is reached only if replies keep coming, as to a subscriber of messages that do not come through the gate.
-const gateDrainTimeout = 200 * time.Millisecond
+// gateDrainTimeout is reached only if barriers do not pass.
+const gateDrainTimeout = time.Second
 
 // gateKeeper runs the gate of synchronous durability whenever the server is a primary. Until the settings ask for a gate,
 // it does nothing.
@@ -41,10 +41,10 @@ func newGate(env *environment, server *localServer) *gate.Gate {
 				return server.dialPortNumber(ctx, agentapi.TLSPort(port))
 			}
 		}
-		if env.requiresTLS() {
+		if env.requiresTLS() || server.trustsLocalClients() {
 			return server.dialPortNumber(ctx, port)
 		}
-		return server.dialSocket(ctx)
+		return server.reserve.dialWithinLimit(ctx)
 	})
 }
 

@@ -157,6 +157,13 @@ func (l *leaseState) vote(candidacy lease.Candidacy) (verdict lease.Verdict) {
 	return verdict
 }
 
+// holds reports whether the server has a lease that has not run out.
+func (l *leaseState) holds(now time.Time) bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.holder != nil && l.holder.Holds(now)
+}
+
 // withHolder runs do on the term that the server holds.
 func (l *leaseState) withHolder(do func(*lease.Holder) error) error {
 	err := errNoTerm

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -36,6 +37,8 @@ type reserve struct {
 	// lock guards conn. Whoever acquires it finds maxclients at its configured value.
 	lock *semaphore.Weighted
 	conn *redis.Conn
+	// raise is locked for writing while maxclients is raised.
+	raise sync.RWMutex
 }
 
 func newReserve(login redis.Dialer, dialSocket dialFunc) *reserve {
@@ -102,10 +105,20 @@ func (r *reserve) reopen(ctx context.Context) {
 	_ = r.open(ctx) // It fails if the server has exited. The next use tries again.
 }
 
+// dialWithinLimit connects to the Unix socket for a client. It waits out a raise of maxclients, after which nobody could
+// tell that connection from the agent's own.
+func (r *reserve) dialWithinLimit(ctx context.Context) (net.Conn, error) {
+	r.raise.RLock()
+	defer r.raise.RUnlock()
+	return r.dialSocket(ctx)
+}
+
 // dialPastLimit raises maxclients, makes one connection with dial, and restores the limit.
 func (r *reserve) dialPastLimit(ctx context.Context, dial dialFunc) (net.Conn, error) {
 	var socket net.Conn
 	err := r.do(ctx, func(ctx context.Context, conn *redis.Conn) error {
+		r.raise.Lock()
+		defer r.raise.Unlock()
 		before, err := conn.Info(ctx)
 		if err != nil {
 			return err

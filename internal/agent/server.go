@@ -4,8 +4,13 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
+	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/redisconf"
@@ -79,7 +84,21 @@ func (l *localServer) dialSocket(ctx context.Context) (net.Conn, error) {
 	if custom == nil {
 		return nil, errors.New("the server has not been started")
 	}
-	return (&net.Dialer{}).DialContext(ctx, "unix", l.env.socketPath(*custom))
+	// Where TCP would try again, a Unix socket refuses a connection while its backlog is full.
+	return backoff.Retry(ctx, func() (net.Conn, error) {
+		socket, err := (&net.Dialer{}).DialContext(ctx, "unix", l.env.socketPath(*custom))
+		if err != nil && !errors.Is(err, syscall.EAGAIN) {
+			return nil, backoff.Permanent(err)
+		}
+		return socket, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(fastPollInterval)), backoff.WithMaxElapsedTime(reserveTimeout))
+}
+
+// trustsLocalClients reports whether the server allows more commands over its Unix socket than over its port.
+func (l *localServer) trustsLocalClients() bool {
+	custom := l.startedWith.Load()
+	return custom != nil && slices.ContainsFunc([]string{"enable-debug-command", "enable-module-command", "enable-protected-configs"},
+		func(name string) bool { return strings.EqualFold(custom.Value(name, ""), "local") })
 }
 
 // dialPort connects to the port that clients use.

@@ -38,7 +38,11 @@ func refuseSentinelsWithGate(snapshot inventory.Snapshot) *status.Problem {
 		return status.Stalled(v1beta2.ReasonInvalidSpec, "spec.durability cannot be Synchronous while RedisSentinel %s monitors the instance: %s. "+
 			"Delete the RedisSentinel first.", snapshot.Monitors[0].Owner.GetName(), reason)
 	}
-	if servers := snapshot.Monitored; servers != nil && servers.Synchronous && snapshot.Main.Current == nil {
+	servers := snapshot.Monitored
+	if servers == nil || !servers.Synchronous {
+		return nil
+	}
+	if servers.HasGate() || snapshot.Main.Current == nil {
 		return status.Stalled(v1beta2.ReasonInvalidSpec, "RedisReplication %s has synchronous durability, and cannot have Sentinels: %s.", servers.Name, reason)
 	}
 	return nil

@@ -15,6 +15,13 @@ import (
 // through its event loop, in which it answers what it has been sent.
 const quietBarriers = 2
 
+// Replies may keep coming, as to a subscriber of messages that do not come through the gate. A drain gives up after both
+// so many barriers and so much time, since on a slow machine the time alone would cut off ordinary replies.
+const (
+	patientBarriers = 10
+	drainPatience   = 200 * time.Millisecond
+)
+
 // term runs the barriers for the connections that it has admitted.
 type term struct {
 	ctx   context.Context //nolint:containedctx // It is the term's lifetime, which its connections share.
@@ -140,13 +147,15 @@ func (t *term) isDrained() bool { return t.resumed.Load() != nil }
 func (t *term) drain(ctx context.Context) (resume func()) {
 	resumed := make(chan struct{})
 	t.resumed.Store(&resumed)
-	for quiet := 0; quiet < quietBarriers; quiet++ {
+	began := time.Now()
+	for passed, quiet := 0, 0; quiet < quietBarriers; passed++ {
 		before := t.transfers.Load()
-		if !t.awaitBarrierUntil(ctx) {
+		givesUp := passed >= patientBarriers && time.Since(began) > drainPatience
+		if givesUp || !t.awaitBarrierUntil(ctx) {
 			break
 		}
-		if t.transfers.Load() != before {
-			quiet = -1
+		if quiet++; t.transfers.Load() != before {
+			quiet = 0
 		}
 	}
 	return func() {

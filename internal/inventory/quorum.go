@@ -17,8 +17,11 @@ func QuorumIn(resource v1beta2.Instance) quorum.Rule {
 // RoutedQuorum returns the rule of the agents' settings if clients come through the gate. It stands in for a status that
 // has none, because it is new or has been lost.
 func (w *Workload) RoutedQuorum() quorum.Rule {
-	if w.Current == nil || w.Current.Gate == nil || !w.Current.Gate.IsRouted {
+	if !w.HasGate() || !w.Current.Gate.IsRouted {
 		return quorum.Rule{}
 	}
 	return w.Current.Gate.Quorum
 }
+
+// HasGate reports whether the agents' settings ask for the gate of synchronous durability.
+func (w *Workload) HasGate() bool { return w.Current != nil && w.Current.Gate != nil }

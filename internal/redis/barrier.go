@@ -36,13 +36,17 @@ type Progress struct {
 	Acknowledged map[string]int64
 }
 
+// ReachesReplicas reports whether each Await needs a new answer from the replicas. Before Redis 7, old ones do for an
+// idle server.
+func (b Barrier) ReachesReplicas() bool { return b.release.AtLeast(7, 0) }
+
 // Await waits until so many replicas have all that the server has now, or until the timeout.
 //
 // WAIT alone would return at once, since it covers only the writes of its own connection. From Redis 7.2 on, that takes a
 // command which goes to the replicas. SPUBLISH does, without changing any data and even when memory is full.
 func (b Barrier) Await(ctx context.Context, replicas int, timeout time.Duration) (progress Progress, err error) {
 	pipe := b.client.Pipeline()
-	if b.release.AtLeast(7, 0) {
+	if b.ReachesReplicas() {
 		pipe.SPublish(ctx, barrierChannel, "")
 	}
 	before := pipe.Do(ctx, "ROLE")

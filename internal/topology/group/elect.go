@@ -134,6 +134,9 @@ func bestCopy(g Group, holders []topology.Member) (topology.Member, bool) {
 	case len(g.State.Quorum.Current) > 0: // Too many have crashed, so a confirmed write may be only in their files.
 		byEstimate := func(a, b topology.Member) int { return cmp.Compare(a.Copy.EstimatedOffset(), b.Copy.EstimatedOffset()) }
 		highest = slices.MaxFunc(append([]topology.Member{highest}, newest...), byEstimate)
+		if isWitness(highest) { // guard: quorum-witness-beats-files
+			return highest, true
+		}
 	case wasInSync(g, highest):
 		return highest, true
 	}

@@ -82,7 +82,10 @@ func nextRule(g Group, primary topology.Member) quorum.Rule {
 }
 
 // allGatesHave reports whether every member that could become the primary goes by this rule. One that is not running
-// starts with the settings of its time.
+// starts with the settings of its time, and one that is to be removed and does not answer is not promoted.
 func (g Group) allGatesHave(rule quorum.Rule) bool {
-	return !g.some(func(m topology.Member) bool { return m.State != topology.Gone && !m.GateQuorum.Equal(rule) })
+	return !g.some(func(m topology.Member) bool {
+		isExempt := m.State == topology.Gone || m.ScalingIn && !m.IsUp()
+		return !isExempt && !m.GateQuorum.Equal(rule)
+	})
 }

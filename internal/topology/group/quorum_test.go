@@ -30,6 +30,7 @@ func ruled(current, next string) change {
 func TestTheQuorumFollowsTheSpecAndNotFailures(t *testing.T) {
 	asynchronous := func(g *Group) { g.Synchronous = false }
 	notPassed := each("0", func(m *topology.Member) { m.GateHasPassed = false })
+	silent := each("4", func(m *topology.Member) { m.State, m.GateQuorum = topology.Unreachable, quorum.Rule{} })
 	uninformed := each("2", func(m *topology.Member) { m.GateQuorum = quorum.Rule{} })
 	for name, tc := range map[string]struct {
 		size          int
@@ -37,17 +38,18 @@ func TestTheQuorumFollowsTheSpecAndNotFailures(t *testing.T) {
 		current, next string
 		mayShrink     bool
 	}{
-		"turning it on proposes all pods":       {3, []change{ruled("", "")}, "", "012", true},
-		"a barrier puts them in force":          {3, []change{ruled("", "012")}, "012", "", true},
-		"not before that":                       {3, []change{ruled("", "012"), notPassed}, "", "012", true},
-		"nor before every gate knows":           {3, []change{ruled("", "012"), uninformed}, "", "012", true},
-		"a pod that fails stays":                {3, []change{ruled("012", ""), gone("12")}, "012", "", true},
-		"a new pod joins once it is in sync":    {5, []change{ruled("012", ""), gone("4")}, "012", "0123", true},
-		"it is dropped again if it fails first": {4, []change{ruled("012", "0123"), gone("3")}, "012", "", true},
-		"a scale-in changes the rule first":     {5, []change{ruled("01234", ""), scalingIn("34")}, "01234", "012", false},
-		"and waits until the gates have it":     {5, []change{ruled("01234", "012"), scalingIn("34")}, "012", "", false},
-		"and then removes the pods":             {5, []change{ruled("012", ""), scalingIn("34")}, "012", "", true},
-		"turning it off":                        {3, []change{ruled("012", ""), asynchronous}, "", "", true},
+		"turning it on proposes all pods":           {3, []change{ruled("", "")}, "", "012", true},
+		"a barrier puts them in force":              {3, []change{ruled("", "012")}, "012", "", true},
+		"not before that":                           {3, []change{ruled("", "012"), notPassed}, "", "012", true},
+		"nor before every gate knows":               {3, []change{ruled("", "012"), uninformed}, "", "012", true},
+		"a pod that fails stays":                    {3, []change{ruled("012", ""), gone("12")}, "012", "", true},
+		"a new pod joins once it is in sync":        {5, []change{ruled("012", ""), gone("4")}, "012", "0123", true},
+		"it is dropped again if it fails first":     {4, []change{ruled("012", "0123"), gone("3")}, "012", "", true},
+		"a scale-in changes the rule first":         {5, []change{ruled("01234", ""), scalingIn("34")}, "01234", "012", false},
+		"and waits until the gates have it":         {5, []change{ruled("01234", "012"), scalingIn("34")}, "012", "", false},
+		"and then removes the pods":                 {5, []change{ruled("012", ""), scalingIn("34")}, "012", "", true},
+		"a silent pod does not hold up its removal": {5, []change{ruled("01234", "012"), scalingIn("34"), silent}, "012", "", false},
+		"turning it off":                            {3, []change{ruled("012", ""), asynchronous}, "", "", true},
 	} {
 		plan := Decide(changed(tc.size, tc.changes))
 		if want := (quorum.Rule{Current: setOf(tc.current), Next: setOf(tc.next)}); !plan.State.Quorum.Equal(want) || plan.MayShrink != tc.mayShrink {
@@ -76,7 +78,8 @@ func TestASynchronousFailoverNeedsWitnesses(t *testing.T) {
 		"one that stopped cleanly is":              {[]change{goneWithVolume("0"), reloaded("2", "a0", 90), savedInFull}, "Promote 1"},
 		"with nothing to wait for, the best wins":  {[]change{gone("0"), empty("2")}, "Promote 1"},
 		"no estimate outranks the witnesses":       {[]change{reloaded("0", "a0", 90), wroteIt, parked("12"), behindByRecord}, "Promote 1"},
-		"with too few, the writer's files do":      {[]change{reloaded("0", "a0", 90), wroteIt, parked("1"), empty("2")}, "Promote 0"},
+		"with too few, the writer's files do":      {[]change{reloaded("0", "a0", 95), wroteIt, parked("1"), empty("2")}, "Promote 0"},
+		"unless a witness reaches as far":          {[]change{reloaded("0", "a0", 85), wroteIt, parked("1"), empty("2")}, "Promote 1"},
 		"and so do a replica's that reach further": {[]change{gone("0"), parked("1"), reloaded("2", "a0", 90), unrecorded("2", 20)}, "Promote 2"},
 		"a person can choose":                      {[]change{goneWithVolume("0"), empty("2"), force("1")}, "Promote 1"},
 	} {
