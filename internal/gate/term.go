@@ -32,6 +32,8 @@ type term struct {
 	resumed atomic.Pointer[chan struct{}]
 	// transfers counts the reads in either direction.
 	transfers atomic.Int64
+	// servers has each connection to the server as a key.
+	servers sync.Map
 
 	mutex sync.Mutex
 	// next is the batch whose barrier has not begun. It is nil once the term has ended.
@@ -118,6 +120,8 @@ func (t *term) join() *batch {
 func (t *term) relay(client, server net.Conn) {
 	t.stats.connections.Add(1)
 	defer t.stats.connections.Add(-1)
+	t.servers.Store(server, nil)
+	defer t.servers.Delete(server)
 	defer server.Close()
 	defer context.AfterFunc(t.ctx, func() { _ = server.Close() })()
 	go func() { relay.EndRequests(server, pump(server, client, t.admitRequest)) }()
@@ -154,7 +158,7 @@ func (t *term) drain(ctx context.Context) (resume func()) {
 		if givesUp || !t.awaitBarrierUntil(ctx) {
 			break
 		}
-		if quiet++; t.transfers.Load() != before {
+		if quiet++; t.hasUnreadReplies() || t.transfers.Load() != before {
 			quiet = 0
 		}
 	}
@@ -162,6 +166,16 @@ func (t *term) drain(ctx context.Context) (resume func()) {
 		t.resumed.Store(nil)
 		close(resumed)
 	}
+}
+
+// hasUnreadReplies asks the sockets, since a busy machine may not have run their readers yet.
+func (t *term) hasUnreadReplies() bool {
+	for server := range t.servers.Range {
+		if unreadBytes(server.(net.Conn)) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *term) awaitBarrierUntil(ctx context.Context) bool {
