@@ -103,8 +103,9 @@ func sampleWays(b *testing.B, namespace string, load workload) [][]sample {
 		for i, w := range compared {
 			var s sample
 			output := kubectl(b, hammer(namespace, w, load, time.Second)...)
-			must[int](b)(fmt.Sscan(string(output), &s.rate, &s.latency))
-			s.latency *= time.Microsecond
+			var microseconds int
+			must[int](b)(fmt.Sscan(string(output), &s.rate, &microseconds))
+			s.latency = time.Duration(microseconds) * time.Microsecond
 			samples[i] = append(samples[i], s)
 		}
 	}
