@@ -13,6 +13,7 @@ import (
 // dataMode is the serverMode of a server that holds data.
 type dataMode struct {
 	env           *environment
+	status        *statusStore
 	settings      *settingsStore
 	role          *roleState
 	peers         *peers
@@ -56,7 +57,9 @@ func (m *dataMode) poll(ctx context.Context, conn *redis.Conn) (func(*snapshot),
 		m.hadRoleAt = time.Now()
 	}
 	if file, matchesDisk := m.tracker.historyFile(); matchesDisk {
-		m.historyWriter.offer(file)
+		term := m.status.read().lease
+		lacksSuccessor := term.isHolding && !term.hasSuccessor
+		m.historyWriter.offer(file, lacksSuccessor && file.HadPeers)
 	}
 	if !m.tracker.awaitsFullSync() {
 		if err := m.guard.check(ctx, conn, info, m.tracker.copy); err != nil {

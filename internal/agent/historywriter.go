@@ -8,8 +8,12 @@ import (
 	"github.com/redis-operator/redis-operator/internal/agent/datadir"
 )
 
-// progressWriteInterval is how often progress within one timeline is written. Any other change is written at once.
-const progressWriteInterval = 10 * time.Second
+// How often progress within one timeline is written. Any other change is written at once.
+const (
+	progressWriteInterval = 10 * time.Second
+	// onlyCopyWriteInterval is for a primary whose replicas all lag. After a crash, its file must prove that it has more.
+	onlyCopyWriteInterval = 500 * time.Millisecond
+)
 
 // historyWriter keeps the history file current. It writes in the background, so that a slow disk does not delay the
 // poll and make the server look frozen.
@@ -28,8 +32,8 @@ func newHistoryWriter(log *slog.Logger, settings *settingsStore) *historyWriter 
 }
 
 // offer queues the content if a write is due. It never blocks, and only the poller may call it.
-func (w *historyWriter) offer(next datadir.HistoryFile) {
-	if !w.isDue(next) {
+func (w *historyWriter) offer(next datadir.HistoryFile, isOnlyCopy bool) {
+	if !w.isDue(next, isOnlyCopy) {
 		return
 	}
 	w.queued = next
@@ -41,7 +45,7 @@ func (w *historyWriter) offer(next datadir.HistoryFile) {
 	w.pending <- next
 }
 
-func (w *historyWriter) isDue(next datadir.HistoryFile) bool {
+func (w *historyWriter) isDue(next datadir.HistoryFile, isOnlyCopy bool) bool {
 	last := w.queued
 	timelineChanged := next.Copy.Timelines.Head() != last.Copy.Timelines.Head()
 	roleChanged := next.WasPrimary != last.WasPrimary || next.HadPeers != last.HadPeers
@@ -50,7 +54,11 @@ func (w *historyWriter) isDue(next datadir.HistoryFile) bool {
 		return true
 	}
 	progressed := next.Copy.Offset != last.Copy.Offset || next.Copy.Keys != last.Copy.Keys
-	return progressed && time.Since(w.queuedAt) > progressWriteInterval
+	interval := progressWriteInterval
+	if isOnlyCopy {
+		interval = onlyCopyWriteInterval
+	}
+	return progressed && time.Since(w.queuedAt) > interval
 }
 
 // run writes what is queued, until ctx ends.

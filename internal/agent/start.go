@@ -87,7 +87,7 @@ func (a *agent) newDataMode(tracker *copyTracker) *dataMode {
 	dir := a.settings.dataDir()
 	cutOff := &cutOffSnapshotter{env: a.env, status: a.status, server: a.server}
 	mode := &dataMode{
-		env: a.env, settings: a.settings, role: a.role, peers: a.peers, tracker: tracker,
+		env: a.env, status: a.status, settings: a.settings, role: a.role, peers: a.peers, tracker: tracker,
 		historyWriter: newHistoryWriter(a.env.log, a.settings),
 		guard: &overwriteGuard{
 			settings: a.settings, aside: a.aside, cutOff: cutOff,
