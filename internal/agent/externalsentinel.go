@@ -39,7 +39,10 @@ type externalEntry struct {
 
 func (e *externalSentinel) serve(ctx context.Context, client net.Conn) {
 	isTLS, err := relay.StartsWithTLS(client)
-	isAllowed := isTLS && e.env.Pod.TLS != nil || !isTLS && !e.env.requiresTLS()
+	isAllowed := !e.env.requiresTLS()
+	if isTLS {
+		isAllowed = e.env.Pod.TLS != nil
+	}
 	if err != nil || !isAllowed {
 		return
 	}

@@ -32,7 +32,8 @@ func busSettings(snapshot inventory.Snapshot, progress ProgressByWorkload, now t
 	mayBeUnable := func(pod inventory.Pod) bool { return pod.Exists() && busOf(pod, progress).TLSPort == 0 }
 	makesOldPods := snapshot.HasWorkload(hasPlaintextAgents) || snapshot.HasWorkload((*inventory.Workload).HasAgentlessTemplate)
 	allAreAble := !makesOldPods && !slices.ContainsFunc(pods, mayBeUnable)
-	bus.RequiresTLS = (bus.RequiresTLS || allAreAble || w.TLSStage.PeersUseTLS()) && openBus(snapshot, progress) == ""
+	canRequireTLS := bus.RequiresTLS || allAreAble || w.TLSStage.PeersUseTLS()
+	bus.RequiresTLS = canRequireTLS && openBus(snapshot, progress) == ""
 
 	hasCertificate := func(pod inventory.Pod) bool {
 		return pod.Exists() && k8sutils.TLSStageOf(&pod.Object.Spec) != v1beta2.TLSDisabled

@@ -20,10 +20,11 @@ func Durability(snapshot inventory.Snapshot, servers observe.Servers) (report st
 	hasBegun := status.ConditionsOf(snapshot.Instance).IsTrue(v1beta2.ConditionSynchronous)
 	hasPassed := servers.Any(func(s *observe.Server) bool { return s.Status.Gate.HasPassed })
 	hasOtherRoute := servers.Any(func(s *observe.Server) bool { return s.Status.Settings != "" && !s.Status.Gate.IsOnlyRoute })
+	isOnlyRoute := hasPassed && !hasOtherRoute
 
 	var wait string
 	switch old := slices.IndexFunc(w.Pods, inventory.Pod.LacksAccessAgent); {
-	case isRouted && (hasBegun || hasPassed && !hasOtherRoute):
+	case isRouted && (hasBegun || isOnlyRoute):
 		report.SetCondition(v1beta2.ConditionSynchronous, v1beta2.ReasonMajorityConfirms,
 			"Since this condition became true, a majority of the pods has had each write that "+w.EntryServiceName()+" acknowledged")
 		return report

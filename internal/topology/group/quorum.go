@@ -75,7 +75,8 @@ func nextRule(g Group, primary topology.Member) quorum.Rule {
 	// A barrier under the new rule has taken every earlier write to a majority of the new pods.
 	hasPassed := primary.GateHasPassed   // guard: quorum-changes-after-a-barrier
 	isEverywhere := g.allGatesHave(rule) // guard: quorum-changes-when-all-know
-	if slices.Equal(wanted, rule.Current) || isProposed && hasPassed && isEverywhere {
+	mayTakeEffect := isProposed && hasPassed && isEverywhere
+	if slices.Equal(wanted, rule.Current) || mayTakeEffect {
 		return quorum.Rule{Current: wanted}
 	}
 	return quorum.Rule{Current: rule.Current, Next: wanted}
