@@ -182,8 +182,11 @@ func (in *instance) skipOverlap() {
 		return nil
 	})
 	ended := fmt.Appendf(nil, `{"status":{"TLS":{"overlapEnds":%q}}}`, time.Now().Format(time.RFC3339))
+	// The operator does not watch its own status.
+	wake := []byte(`{"metadata":{"annotations":{"example.com/overlap":"skipped"}}}`)
 	for _, resource := range in.resources() {
 		in.must(kube.Status().Patch(ctx, resource, client.RawPatch(types.MergePatchType, ended)))
+		in.must(kube.Patch(ctx, resource, client.RawPatch(types.MergePatchType, wake)))
 	}
 }
 
