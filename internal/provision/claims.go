@@ -21,6 +21,9 @@ import (
 // growthRetryInterval is how soon a claim that may not grow is tried again. Storage classes and quotas are not watched.
 const growthRetryInterval = time.Minute
 
+const replacementNotice = "Claims of another storage class or size are replaced one by one, each once its pod is a replica in sync " +
+	"with no set-aside data. A server that has no replica keeps its claim."
+
 // DeleteClaims deletes all claims that were made from a workload's templates.
 func (p Provisioner) DeleteClaims(ctx context.Context, w *inventory.Workload) error {
 	var errs []error
@@ -40,21 +43,28 @@ func (p Provisioner) growClaims(ctx context.Context, w *inventory.Workload) (rep
 		for _, claim := range w.ClaimsOf(template.Name) {
 			expansion = cmp.Or(expansion, unfinishedExpansion(claim))
 			order := claim.Spec.Resources.Requests.Storage().Cmp(*wanted)
+			isMarked := claim.Annotations[k8sutils.AnnotationReplaceFor] == k8sutils.ClaimShape(&template)
+			isTooSmall := order < 0 && claim.Status.Phase == corev1.ClaimBound
+			hasOtherClass := class != nil && claim.Spec.StorageClassName != nil && *claim.Spec.StorageClassName != *class
+			// A class may come to allow expansion, which spares the claim its replacement.
+			growthWouldDo := isTooSmall && !hasOtherClass
 			switch {
-			case claim.Annotations[k8sutils.AnnotationReplaceFor] == k8sutils.ClaimShape(&template):
-				unapplied = "Claims of another storage class or size are replaced one by one, each once its pod is a replica in sync " +
-					"with no set-aside data. A server that has no replica keeps its claim."
+			case isMarked && !growthWouldDo:
+				unapplied = replacementNotice
 			case order > 0:
 				unapplied = fmt.Sprintf("Claims larger than %s keep their size, as they were not made smaller through the spec.", wanted)
-			case order < 0 && claim.Status.Phase == corev1.ClaimBound:
+			case isTooSmall:
 				err := p.grow(ctx, claim, *wanted)
 				if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 					unapplied = fmt.Sprintf("Claims cannot grow to %s: %v.", wanted, err)
+					if isMarked {
+						unapplied += " " + replacementNotice
+					}
 					report.RequeueIn(growthRetryInterval)
 				} else if err != nil {
 					return report, err
 				}
-			case class != nil && claim.Spec.StorageClassName != nil && *claim.Spec.StorageClassName != *class:
+			case hasOtherClass:
 				unapplied = fmt.Sprintf("Existing claims keep their storage class; only new ones use %q.", *class)
 			}
 		}
@@ -67,6 +77,7 @@ func (p Provisioner) growClaims(ctx context.Context, w *inventory.Workload) (rep
 func (p Provisioner) grow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity, options ...client.PatchOption) error {
 	grown := status.Clone(claim)
 	grown.Spec.Resources.Requests[corev1.ResourceStorage] = size
+	delete(grown.Annotations, k8sutils.AnnotationReplaceFor)
 	return p.Client.Patch(ctx, grown, client.MergeFrom(claim), options...)
 }
 
