@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"bytes"
+	"crypto/tls"
 	"io"
 	"net"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/redistest"
+	"github.com/redis-operator/redis-operator/internal/relay"
 )
 
 // network stands between the pods of a group, and can drop the beats of the first one.
@@ -42,24 +44,35 @@ func (n *network) forward(p *pod, port int) {
 	redistest.Must(p.t, err)
 	p.t.Cleanup(func() { _ = listener.Close() })
 	target := redis.Address{Host: p.options.Bind, Port: port}.String()
+	// Beats are encrypted, so the network needs the token to tell them from other calls.
+	var agentTLS *tls.Config
+	if port != p.address.Port {
+		agentTLS, err = agentapi.TLSConfigOf(p.settings.Credentials.Agent)
+		redistest.Must(p.t, err)
+	}
 	go func() {
 		for {
 			caller, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			go n.relay(p, caller, target)
+			go n.relay(p, caller, target, agentTLS)
 		}
 	}()
 }
 
-func (n *network) relay(p *pod, caller net.Conn, target string) {
+func (n *network) relay(p *pod, caller net.Conn, target string, agentTLS *tls.Config) {
 	defer caller.Close()
 	callee, err := (&net.Dialer{}).DialContext(p.t.Context(), "tcp", target)
 	if err != nil {
 		return
 	}
 	defer callee.Close()
+	if agentTLS != nil {
+		if isTLS, _ := relay.StartsWithTLS(caller); isTLS {
+			caller, callee = tls.Server(caller, agentTLS), tls.Client(callee, agentTLS)
+		}
+	}
 	go func() {
 		defer callee.Close()
 		_, _ = io.Copy(beatFilter{n, callee}, caller)

@@ -41,6 +41,8 @@ func TestTrackerRanksWhatWasReloaded(t *testing.T) {
 	both := timelines{timelineA, timelineB}
 	wrote := dataCopy{Timelines: both, Offset: 9000, Keys: 9, InMemorySinceSync: true, Authoritative: true}
 	whole := dataCopy{Timelines: both, Offset: 9000, Keys: 9, Authoritative: true, ReloadedFromDisk: true}
+	saved := whole
+	saved.SavedInFull = true
 	crashed, clean, logged := stored{Copy: wrote}, stored{Copy: wrote, Clean: true}, stored{Copy: wrote, AOF: true}
 	fromAOF := reply{ReplID: "new", Keys: 9, AOF: true}
 	for name, c := range map[string]struct {
@@ -55,12 +57,12 @@ func TestTrackerRanksWhatWasReloaded(t *testing.T) {
 		"a whole AOF":                {logged, 0, fromAOF, whole},
 		"a shortened AOF":            {logged, 100, fromAOF, dataCopy{Timelines: both, Offset: 7776, Keys: 9, ReloadedFromDisk: true, Unrecorded: 1124}},
 		"an AOF short of a timeline": {logged, 2000, fromAOF, dataCopy{Timelines: timelines{timelineA}, Offset: 3976, Keys: 9, ReloadedFromDisk: true, Unrecorded: 3024}},
-		"the last snapshot":          {clean, 0, reply{ReplID: "b", Offset: 9000, Keys: 9}, whole},
+		"the last snapshot":          {clean, 0, reply{ReplID: "b", Offset: 9000, Keys: 9}, saved},
 		"a snapshot, then a crash": {crashed, 0, reply{ReplID: "b", Offset: 9000, Keys: 9},
 			dataCopy{Timelines: both, Offset: 9000, Keys: 9, ReloadedFromDisk: true}},
 		"an earlier snapshot":               {clean, 0, reply{ReplID: "b", Offset: 6000, Keys: 6}, dataCopy{Timelines: both, Offset: 6000, Keys: 6, ReloadedFromDisk: true}},
 		"a snapshot of an earlier timeline": {clean, 0, reply{ReplID: "a", Offset: 40, Keys: 4}, dataCopy{Timelines: timelines{timelineA}, Offset: 40, Keys: 4, ReloadedFromDisk: true}},
-		"no position, and a clean stop":     {clean, 0, reply{ReplID: "new", Keys: 9}, whole},
+		"no position, and a clean stop":     {clean, 0, reply{ReplID: "new", Keys: 9}, saved},
 		"no position, and a crash":          {crashed, 0, reply{ReplID: "new", Keys: 9}, dataCopy{Timelines: both, Offset: 5000, Keys: 9, ReloadedFromDisk: true, Unrecorded: 4000}},
 		"emptied by its clients": {stored{Copy: dataCopy{Timelines: both, Offset: 9000}, Clean: true}, 0, reply{ReplID: "new"},
 			dataCopy{Timelines: both, Offset: 9000, ReloadedFromDisk: true}},

@@ -33,8 +33,8 @@ var dialer = net.Dialer{Timeout: 2 * time.Second, KeepAliveConfig: net.KeepAlive
 // tokenName is the server name by which a caller says which token it has. It does not help to guess one.
 func tokenName(token string) string { return Hash([]byte("name " + token)) }
 
-// tlsConfigOf returns the settings of either end of a connection.
-func tlsConfigOf(token string) (*tls.Config, error) {
+// TLSConfigOf returns the settings of either end of a connection.
+func TLSConfigOf(token string) (*tls.Config, error) {
 	seed := sha256.Sum256([]byte("key " + token))
 	key := ed25519.NewKeyFromSeed(seed[:])
 	public := key.Public().(ed25519.PublicKey)
@@ -81,7 +81,7 @@ func (c Client) send(ctx context.Context, request *http.Request) (net.Conn, erro
 }
 
 func (c Client) dialTLS(ctx context.Context) (net.Conn, error) {
-	config, err := tlsConfigOf(c.Token)
+	config, err := TLSConfigOf(c.Token)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +162,7 @@ func (c *caller) open() (net.Conn, error) {
 			return nil, errOtherCredential
 		}
 		named = tokens[i]
-		return tlsConfigOf(named)
+		return TLSConfigOf(named)
 	}})
 	if err := conn.HandshakeContext(context.Background()); err != nil {
 		return nil, fmt.Errorf("the handshake failed: %w", err)
