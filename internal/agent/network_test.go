@@ -44,33 +44,27 @@ func (n *network) forward(p *pod, port int) {
 	redistest.Must(p.t, err)
 	p.t.Cleanup(func() { _ = listener.Close() })
 	target := redis.Address{Host: p.options.Bind, Port: port}.String()
-	// Beats are encrypted, so the network needs the token to tell them from other calls.
-	var agentTLS *tls.Config
-	if port != p.address.Port {
-		agentTLS, err = agentapi.TLSConfigOf(p.settings.Credentials.Agent)
-		redistest.Must(p.t, err)
-	}
 	go func() {
 		for {
 			caller, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			go n.relay(p, caller, target, agentTLS)
+			go n.relay(p, caller, target, port != p.address.Port)
 		}
 	}()
 }
 
-func (n *network) relay(p *pod, caller net.Conn, target string, agentTLS *tls.Config) {
+func (n *network) relay(p *pod, caller net.Conn, target string, isAgent bool) {
 	defer caller.Close()
 	callee, err := (&net.Dialer{}).DialContext(p.t.Context(), "tcp", target)
 	if err != nil {
 		return
 	}
 	defer callee.Close()
-	if agentTLS != nil {
-		if isTLS, _ := relay.StartsWithTLS(caller); isTLS {
-			caller, callee = tls.Server(caller, agentTLS), tls.Client(callee, agentTLS)
+	if isAgent {
+		if caller, callee, err = decrypt(p, caller, callee); err != nil {
+			return
 		}
 	}
 	go func() {
@@ -78,6 +72,25 @@ func (n *network) relay(p *pod, caller net.Conn, target string, agentTLS *tls.Co
 		_, _ = io.Copy(beatFilter{n, callee}, caller)
 	}()
 	_, _ = io.Copy(caller, callee)
+}
+
+// decrypt opens a call to an agent with whichever token the caller has, so that beats can be told from other calls.
+func decrypt(p *pod, caller, callee net.Conn) (net.Conn, net.Conn, error) {
+	if isTLS, err := relay.StartsWithTLS(caller); !isTLS {
+		return caller, callee, err
+	}
+	credentials := p.settings.Credentials
+	var chosen *tls.Config
+	opened := tls.Server(caller, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (_ *tls.Config, err error) {
+		if chosen, err = agentapi.TLSConfigOf(credentials.Agent); err == nil && chosen.ServerName != hello.ServerName {
+			chosen, err = agentapi.TLSConfigOf(credentials.LeaseToken(p.address))
+		}
+		return chosen, err
+	}})
+	if err := opened.HandshakeContext(p.t.Context()); err != nil {
+		return nil, nil, err
+	}
+	return opened, tls.Client(callee, chosen), nil
 }
 
 type beatFilter struct {
