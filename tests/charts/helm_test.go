@@ -72,7 +72,7 @@ func documents(t *testing.T, manifests string) map[string]string {
 func resourceIn[T v1beta2.Instance](t *testing.T, manifests string, into T) T {
 	t.Helper()
 	for id, document := range documents(t, manifests) {
-		if strings.HasPrefix(id, "Redis") {
+		if strings.HasPrefix(id, "Redis") && !strings.HasPrefix(id, "RedisUser/") {
 			check(t, yaml.UnmarshalStrict([]byte(document), into))
 			return into
 		}

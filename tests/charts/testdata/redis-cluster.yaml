@@ -1,7 +1,7 @@
 # With common.yaml, every value but those that exclude one of these.
 redisCluster:
   name: name-a
-  serviceType: NodePort
+  serviceType: LoadBalancer
   recreateStatefulSetOnUpdateInvalid: true
   image: image-a
   tag: tag-a

@@ -38,7 +38,8 @@ spec:
               expect PONG login tenant-2 password-2
 
               patch() { k patch "$1" --type merge --patch "$2" 2>&1 || true; }
-              expect '.*spec.TLS: Forbidden: .*while the instance runs.*' patch redis/same '{"spec": {"TLS": {"secret": {"secretName": "tls"}}}}'
+              expect '.*spec.storage.volumeClaimTemplate: Forbidden: .*' patch redis/same \
+                '{"spec": {"storage": {"volumeClaimTemplate": {"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}}}}'
               patch configmap/same '{"data": {"redis-additional.conf": "bind 127.0.0.1\ndir ./\ndaemonize yes"}}'
               eventually 'True InvalidConfig .*line 1: bind.*line 3: daemonize.*' condition redis/same Stalled
 

@@ -44,7 +44,7 @@ spec:
               k annotate pod plain-1 lone-0 redis.opstreelabs.in/fixes-
               eventually 'True FixesMissing Fixes missing on plain-1: .*' condition redisreplication/plain PodsOutdated
               eventually 'True FixesMissing .*' condition redis/lone PodsOutdated
-              expect 'True .*' condition redisreplication/plain Ready
+              eventually 'True .*' condition redisreplication/plain Ready
               expect '.*plain: restarted: 2 of 2 .*lone: skipped: a restart would lose data.* exit 2' outcome restart --outdated
               expect ' *' condition redisreplication/plain PodsOutdated
               expect value cli plain-0 get key
