@@ -1,4 +1,4 @@
-// Command backup saves, restores and deletes backups, in Jobs and init containers that the operator makes.
+// Command backup saves, restores and deletes backups and keeps archives, in the pods that the operator makes.
 package main
 
 import (
@@ -37,7 +37,7 @@ func main() {
 
 func run(log *slog.Logger, args []string) ([]byte, error) {
 	if len(args) != 1 {
-		return nil, errors.New("usage: backup save | find | restore | delete")
+		return nil, errors.New("usage: backup save | find | restore | delete | archive")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()

@@ -96,9 +96,6 @@ func memoryConfig(env *environment, s *settings) (config redisconf.Config) {
 	if maxMemory > 0 {
 		config.Add("maxmemory", strconv.FormatInt(maxMemory, 10))
 	}
-	if env.isStandalone() {
-		return config
-	}
 	backlog := int64(maxBacklog)
 	if limit > 0 {
 		backlog = min(max(limit/64, minBacklog), maxBacklog)

@@ -64,6 +64,10 @@ func (st *stopper) stop(ctx context.Context, process *process) {
 	if err != nil && ctx.Err() == nil {
 		st.env.log.Error("Cannot pause or park the server before it stops", "error", err)
 	}
+	if current := st.status.read(); current.info.HasArchiver && !current.suspended {
+		// An archiver acknowledges nothing, so the server would wait for it in vain. Redis 6.2 neither waits nor has the setting.
+		_ = st.server.do(ctx, func(ctx context.Context, conn *redis.Conn) error { return conn.Set(ctx, "shutdown-timeout", "0") })
+	}
 	st.suspender.terminate(ctx, process)
 }
 

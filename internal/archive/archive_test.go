@@ -84,21 +84,18 @@ func record(t *testing.T, random *rand.Rand, stream []byte) (stored recording) {
 			recorder, unsealed = NewRecorder(stored.index), nil
 		case 1, 2, 3:
 			segment := recorder.Seal(now)
-			header, frames, err := segment.Encode()
+			file, err := segment.Encode()
 			must(t, err)
-			stored.files, stored.index = append(stored.files, slices.Concat(header, frames)), segment.Index
+			stored.files, stored.index = append(stored.files, file), segment.Index
 			stored.arrivals, unsealed = append(stored.arrivals, unsealed...), nil
 		}
 	}
 	return stored
 }
 
-func splice(files [][]byte, base int64, cut Cut) ([]byte, error) {
+func (r recording) splice(files [][]byte, base int64, cut Cut) ([]byte, error) {
 	var out bytes.Buffer
-	splicer, err := NewSplicer(&out, base, cut)
-	if err != nil {
-		return nil, err
-	}
+	splicer := NewSplicer(&out, base, cut)
 	for _, file := range files {
 		part, err := ReadPart(bytes.NewReader(file), 1)
 		if err != nil {
@@ -108,7 +105,7 @@ func splice(files [][]byte, base int64, cut Cut) ([]byte, error) {
 			return nil, err
 		}
 	}
-	length, err := splicer.Length()
+	length, err := splicer.Length(r.index.Shards[1].End)
 	return out.Bytes()[:length], err
 }
 
@@ -127,13 +124,13 @@ func TestAStreamIsCutAtTheLastBoundaryThatHadArrived(t *testing.T) {
 			}
 			count, _ := slices.BinarySearch(h.boundaries, arrived+1)
 			base, end := h.boundaries[random.IntN(count)], h.boundaries[count-1]
-			got, err := splice(stored.files, base, Cut{Time: time.UnixMilli(moment)})
+			got, err := stored.splice(stored.files, base, Cut{Time: time.UnixMilli(moment)})
 			if err != nil || !bytes.Equal(got, h.stream[base:end]) {
 				t.Fatalf("seed %d: got %d bytes after %d, want them up to %d: %v", seed, len(got), base, end, err)
 			}
 		}
 		if h.lastFlush >= 0 {
-			got, err := splice(stored.files, 0, stored.index.CutBeforeLastFlush(1))
+			got, err := stored.splice(stored.files, 0, stored.index.CutBeforeLastFlush(1))
 			if err != nil || !bytes.Equal(got, h.stream[:h.lastFlush]) {
 				t.Fatalf("seed %d: got %d bytes before the flush at %d: %v", seed, len(got), h.lastFlush, err)
 			}
@@ -152,8 +149,10 @@ func TestADamagedArchiveIsRefused(t *testing.T) {
 		"the last are missing": stored.files[:1],
 		"a byte has changed":   changed,
 	} {
-		if _, err := splice(files, 0, stored.index.CutBeforeLastFlush(1)); err == nil {
-			t.Errorf("%s: the stream is accepted", name)
+		for _, cut := range []Cut{stored.index.CutBeforeLastFlush(1), {Time: stored.index.LastFlush()}} {
+			if _, err := stored.splice(files, 0, cut); err == nil {
+				t.Errorf("%s: the stream is accepted up to %v", name, cut)
+			}
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -10,14 +9,14 @@ import (
 // flushWindow is how far apart the flushes of a Cluster's shards may be, and still count as one.
 const flushWindow = 10 * time.Second
 
-// ErrBaseTooLate means that a base holds writes from after the cut.
-var ErrBaseTooLate = errors.New("the base is from after the moment to restore")
-
 // Cut is where a shard's stream is to end: before a flush if that is set, and otherwise at a time.
 type Cut struct {
 	Time  time.Time
 	Flush Mark
 }
+
+// IsAfter reports whether a base at this offset is without the flush. A cut by time is after every base that is older.
+func (c Cut) IsAfter(offset int64) bool { return c.Flush == (Mark{}) || offset <= c.Flush.Offset }
 
 // CutBeforeLastFlush returns the cut of a shard. One that was not flushed with the others is cut at their time.
 func (i Index) CutBeforeLastFlush(shard int) Cut {
@@ -34,18 +33,13 @@ type Splicer struct {
 	cut Cut
 	// base is the offset of the base, written how far the output goes, and end how far it should.
 	base, written, end int64
+	// hasPassedCut means that a part has come from a segment that was sealed after the cut.
+	hasPassedCut bool
 }
 
-// NewSplicer writes the stream from the offset of a base.
-func NewSplicer(out io.Writer, base int64, cut Cut) (*Splicer, error) {
-	s := &Splicer{out: out, cut: cut, base: base, written: base, end: base}
-	if cut.Flush != (Mark{}) {
-		s.end = cut.Flush.Offset
-	}
-	if s.end < base {
-		return nil, ErrBaseTooLate
-	}
-	return s, nil
+// NewSplicer writes the stream from the offset of a base, which the cut must be after.
+func NewSplicer(out io.Writer, base int64, cut Cut) *Splicer {
+	return &Splicer{out: out, cut: cut, base: base, written: base, end: max(base, cut.Flush.Offset)}
 }
 
 // Add takes the next part. It may write past the cut.
@@ -58,15 +52,20 @@ func (s *Splicer) Add(part Part) error {
 			s.end = max(s.end, mark.Offset)
 		}
 	}
+	s.hasPassedCut = s.hasPassedCut || part.Sealed > s.cut.Time.UnixMilli()
 	written, err := s.out.Write(part.Bytes[min(s.written-part.Start, int64(len(part.Bytes))):])
 	s.written += int64(written)
 	return err
 }
 
-// Length returns how many of the bytes that it has written come before the cut.
-func (s *Splicer) Length() (int64, error) {
+// Length returns how many of the bytes that it has written come before the cut. stored is the end of the shard's stream,
+// by which it notices that the last segments before the cut are missing.
+func (s *Splicer) Length(stored int64) (int64, error) {
 	if s.written < s.end {
 		return 0, fmt.Errorf("the stream lacks the offsets from %d to %d", s.written, s.end)
+	}
+	if !s.hasPassedCut && s.written < stored {
+		return 0, fmt.Errorf("the stream lacks the offsets after %d", s.written)
 	}
 	return s.end - s.base, nil
 }

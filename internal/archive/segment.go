@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -40,6 +41,8 @@ type Part struct {
 	// Start is the offset before its first byte.
 	Start int64  `json:"start"`
 	Marks []Mark `json:"marks,omitempty"`
+	// Sealed is that of the segment's name.
+	Sealed int64 `json:"sealed"`
 	// Packed is the length of its frame.
 	Packed int    `json:"packed"`
 	Bytes  []byte `json:"-"`
@@ -76,14 +79,15 @@ var (
 const maxPartSize = 64 << 20
 
 // Encode returns the content of the segment's file.
-func (s Segment) Encode() (header, frames []byte, err error) {
+func (s Segment) Encode() ([]byte, error) {
+	var frames []byte
 	for i := range s.Parts {
 		before := len(frames)
 		frames = encoder().EncodeAll(s.Parts[i].Bytes, frames)
-		s.Parts[i].Packed = len(frames) - before
+		s.Parts[i].Sealed, s.Parts[i].Packed = s.Name.Sealed, len(frames)-before
 	}
-	header, err = json.Marshal(s.Parts)
-	return append(header, '\n'), frames, err
+	header, err := json.Marshal(s.Parts)
+	return slices.Concat(header, []byte("\n"), frames), err
 }
 
 // ReadPart reads one shard's part from a segment's file, and skips the others.

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -23,8 +24,14 @@ import (
 	"github.com/redis-operator/redis-operator/internal/timing"
 )
 
-// discoveryTimeout is long enough for a failover to end, and then for DNS to give the new pods.
-const discoveryTimeout = 30*time.Second + timing.DNSCache
+const (
+	// discoveryTimeout is long enough for a failover to end, and then for DNS to give the new pods.
+	discoveryTimeout = 30*time.Second + timing.DNSCache
+	// segmentInterval keeps the writes that are not in the store under 10 s, at two requests each.
+	segmentInterval = 4 * time.Second
+	// archiverMemory has the garbage collector keep an archiver under 64 MiB.
+	archiverMemory = 44 << 20
+)
 
 // RunFromEnv carries out a command with the variables and mounts that the operator gives the container.
 func RunFromEnv(ctx context.Context, command string, log *slog.Logger) (report backupapi.Report, err error) {
@@ -57,18 +64,26 @@ func RunFromEnv(ctx context.Context, command string, log *slog.Logger) (report b
 		if err != nil {
 			return report, err
 		}
-		return saveServingProgress(ctx, &Attempt{Source: source, Store: store, Log: log})
+		attempt := &Attempt{Source: source, Store: store, Log: log}
+		defer serveProgress(attempt)()
+		return attempt.Save(ctx)
+	case backupapi.Archive:
+		debug.SetMemoryLimit(archiverMemory)
+		source := func() (Source, error) { return mountedSource(request.Source) }
+		archiver := &Archiver{Source: source, Store: store, KeptBackups: request.KeptBackups, Interval: segmentInterval, Log: log}
+		defer serveProgress(archiver)()
+		archiver.Run(ctx)
+		return report, nil
 	default:
 		return report, fmt.Errorf("unknown command %q", command)
 	}
 }
 
-// saveServingProgress takes the backup, and meanwhile answers the operator's requests for its progress.
-func saveServingProgress(ctx context.Context, attempt *Attempt) (backupapi.Report, error) {
-	progress := &http.Server{Addr: ":" + strconv.Itoa(backupapi.ProgressPort), Handler: attempt, ReadHeaderTimeout: answerTimeout}
-	go func() { _ = progress.ListenAndServe() }() // A backup can do without it.
-	defer func() { _ = progress.Close() }()
-	return attempt.Save(ctx)
+// serveProgress answers the operator's requests until stop is called.
+func serveProgress(progress http.Handler) (stop func()) {
+	server := &http.Server{Addr: ":" + strconv.Itoa(backupapi.ProgressPort), Handler: progress, ReadHeaderTimeout: answerTimeout}
+	go func() { _ = server.ListenAndServe() }() // The work can do without it.
+	return func() { _ = server.Close() }
 }
 
 // ServeHTTP answers with the progress.
@@ -78,7 +93,7 @@ func (a *Attempt) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 
 // mountedVolume finds the directories as the agent does.
 func mountedVolume(target backupapi.Target) (v Volume, err error) {
-	v = Volume{UID: target.UID, Cluster: target.Cluster, DataDir: cmp.Or(os.Getenv("DATA_DIR"), agentapi.DataDir)}
+	v = Volume{UID: target.UID, Cluster: target.Cluster, Moment: target.Moment, DataDir: cmp.Or(os.Getenv("DATA_DIR"), agentapi.DataDir)}
 	v.NodeDir = cmp.Or(os.Getenv("NODE_CONF_DIR"), target.NodeDir, v.DataDir)
 	pod := os.Getenv(agentapi.EnvPodName)
 	v.Ordinal, err = strconv.Atoi(pod[strings.LastIndexByte(pod, '-')+1:])

@@ -13,6 +13,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/redis-operator/redis-operator/internal/archive"
 	"github.com/redis-operator/redis-operator/internal/backupapi"
 	"github.com/redis-operator/redis-operator/internal/clustermap"
 	"github.com/redis-operator/redis-operator/internal/engine"
@@ -53,6 +54,8 @@ type shard struct {
 	Keys map[int]int64 `json:"keys,omitempty"`
 	// Slots are all of them if the source was no Cluster.
 	Slots clustermap.Slots `json:"slots"`
+	// Position is where the replication stream goes on. A backup without one is no base for an archive.
+	Position archive.Position `json:"position,omitzero"`
 }
 
 func parseManifest(content []byte) (m manifest, err error) {
@@ -136,9 +139,7 @@ func (s *Store) writeManifest(ctx context.Context, m manifest) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.client.PutObject(ctx, s.Bucket, s.key(manifestName), bytes.NewReader(content), int64(len(content)),
-		minio.PutObjectOptions{ContentType: "application/json", SendContentMd5: true, ServerSideEncryption: s.encryption})
-	return s.explain(err)
+	return s.put(ctx, manifestName, "application/json", content)
 }
 
 // findBackup reads the manifest in the folder or else the only one below it, and returns the folder that it is in.
@@ -175,10 +176,9 @@ func (s *Store) onlyBackupBelow(ctx context.Context) (*Store, error) {
 		return nil, permanent("%w in %s: it holds no %s", errNoBackup, s, manifestName)
 	}
 	newest := slices.MaxFunc(found, func(a, b minio.ObjectInfo) int { return a.LastModified.Compare(b.LastModified) })
-	below := *s
-	below.Folder = path.Dir(newest.Key)
+	below := s.inFolder(path.Dir(newest.Key))
 	if len(found) > 1 {
 		return nil, permanent("%s holds %d backups: set the prefix to one of them, of which the newest is %s", s, len(found), below.Folder)
 	}
-	return &below, nil
+	return below, nil
 }

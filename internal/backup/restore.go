@@ -41,6 +41,8 @@ type Volume struct {
 	NodeDir string
 	// Ordinal is the pod's, and so the number of its shard.
 	Ordinal int
+	// Moment is what to restore, if the location is an archive.
+	Moment backupapi.Moment
 }
 
 // receipt lets a container that runs again tell its own work from data that was there before.
@@ -56,7 +58,7 @@ type receipt struct {
 func Restore(ctx context.Context, v Volume, location backupapi.Store, keys Keys) (report backupapi.Report, err error) {
 	past := v.readReceipt()
 	isOwnReceipt := past.UID == v.UID
-	if isOwnReceipt && past.Done && past.Source == location.String() {
+	if isOwnReceipt && past.Done && past.Source == v.source(location) {
 		return past.Report, nil
 	}
 	// The files of an interrupted restore may be overwritten. Any others are left alone.
@@ -78,7 +80,7 @@ func Restore(ctx context.Context, v Volume, location backupapi.Store, keys Keys)
 	if err != nil {
 		return report, err
 	}
-	store, m, err := store.findBackup(ctx)
+	store, m, stream, err := v.findData(ctx, store)
 	if err != nil {
 		return report, err
 	}
@@ -94,11 +96,41 @@ func Restore(ctx context.Context, v Volume, location backupapi.Store, keys Keys)
 	report.RestoredFrom = store.String()
 	report.Bytes = own.Bytes
 	report.Engine = own.Engine.String()
-	if err := v.fetch(ctx, store, own); err != nil {
+	err = v.fetch(ctx, store, own)
+	if err == nil && stream != nil {
+		report.RestoredFrom = fmt.Sprintf("%s from %s", stream, location)
+		report.Bytes, err = stream.appendTo(ctx, v.file(downloadName), m, v.Ordinal)
+	}
+	if err != nil {
 		_ = os.Remove(v.file(downloadName))
 		return report, err
 	}
-	return report, v.install(own, receipt{UID: v.UID, Source: location.String(), Report: report})
+	return report, v.install(own, receipt{UID: v.UID, Source: v.source(location), Report: report})
+}
+
+// source names what is restored, for the receipt.
+func (v Volume) source(location backupapi.Store) string {
+	if v.Moment.IsZero() {
+		return location.String()
+	}
+	return fmt.Sprint(location, " ", v.Moment.Time.UnixMilli(), " ", v.Moment.BeforeLastFlush)
+}
+
+// findData returns the folder and the manifest of the backup to restore, and from an archive the stream that follows it.
+func (v Volume) findData(ctx context.Context, store *Store) (*Store, manifest, *replay, error) {
+	if v.Moment.IsZero() {
+		store, m, err := store.findBackup(ctx)
+		return store, m, nil, err
+	}
+	stream, err := store.findReplay(ctx, v.Moment)
+	if err != nil {
+		return nil, manifest{}, nil, err
+	}
+	if v.Cluster != stream.index.Cluster {
+		return nil, manifest{}, nil, permanent("only a RedisCluster can restore the archive of a RedisCluster, and it can restore no other")
+	}
+	b, err := stream.baseFor(min(v.Ordinal, len(stream.index.Shards)-1))
+	return store.inFolder(b.folder), b.manifest, stream, err
 }
 
 func (v Volume) file(name string) string { return filepath.Join(v.DataDir, name) }
@@ -178,10 +210,16 @@ func (v Volume) install(own shard, r receipt) error {
 		}
 	}
 	// Only the agent knows which server the image holds, and it refuses to start one that is too old.
-	if err := agent.RecordWriter(v.DataDir, own.Engine); err != nil {
+	isAOF := !v.Moment.IsZero()
+	if err := agent.RecordWriter(v.DataDir, own.Engine, isAOF); err != nil {
 		return err
 	}
-	if err := os.Rename(v.file(downloadName), v.file(snapshotName)); err != nil {
+	name, other := snapshotName, agent.RestoredAOF
+	if isAOF {
+		name, other = other, name
+	}
+	_ = os.Remove(v.file(other)) // An interrupted restore of the other kind may have left it.
+	if err := os.Rename(v.file(downloadName), v.file(name)); err != nil {
 		return err
 	}
 	r.Done = true

@@ -10,11 +10,11 @@ import (
 	"hash"
 	"io"
 	"log/slog"
+	"net"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/backupapi"
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
@@ -118,7 +118,7 @@ func (a *Attempt) saveShard(ctx context.Context, g liveShard, file string) (shar
 	})
 	return shard{
 		File: file, Bytes: t.bytes, SHA256: hex.EncodeToString(t.digest.Sum(nil)),
-		Engine: t.info.Engine, Keys: t.info.Databases, Slots: g.slots,
+		Engine: t.info.Engine, Keys: t.info.Databases, Slots: g.slots, Position: t.snapshot.position,
 	}, nil
 }
 
@@ -154,17 +154,10 @@ func (t *transfer) Read(into []byte) (n int, err error) {
 }
 
 func (t *transfer) begin() (err error) {
-	ctx, cancel := context.WithTimeout(t.ctx, answerTimeout)
-	defer cancel()
-	login := redis.Dialer{User: agentapi.ReplicationUser, Password: t.Source.Credentials.Replication, TLS: t.Source.ClientTLS}
-	if t.conn, err = login.Dial(ctx, t.from.address); err != nil {
+	var socket net.Conn
+	if t.conn, socket, err = t.Source.dialAsReplica(t.ctx, t.from.address); err != nil {
 		return err
 	}
-	if err := t.conn.Ping(ctx); err != nil {
-		return err
-	}
-	socket := t.conn.Stream()
-	context.AfterFunc(t.ctx, func() { _ = socket.Close() })
 	if t.snapshot, err = requestSnapshot(socket, t.from.info.Engine); err != nil {
 		return err
 	}

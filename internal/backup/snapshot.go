@@ -9,21 +9,18 @@ import (
 	"net"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/redis-operator/redis-operator/internal/archive"
 	"github.com/redis-operator/redis-operator/internal/engine"
 )
 
-const (
-	// silenceTimeout is generous: a server that is still preparing a snapshot sends a newline every second.
-	silenceTimeout = 2 * time.Minute
-	markLength     = 40
-)
+const markLength = 40
 
 // snapshot reads the RDB that a server sends to a replica. It returns io.EOF only at its true end.
 type snapshot struct {
-	socket net.Conn
-	stream *bufio.Reader
+	replicaLink
+	// position is where in the server's history it was taken.
+	position archive.Position
 	// mark ends a snapshot that is sent as it is made. Otherwise left is how many bytes are to come.
 	mark []byte
 	left int64
@@ -31,18 +28,24 @@ type snapshot struct {
 
 // requestSnapshot returns once the snapshot has been taken. The socket must be logged in.
 func requestSnapshot(socket net.Conn, release engine.Engine) (*snapshot, error) {
-	s := &snapshot{socket: socket, stream: bufio.NewReaderSize(socket, 256<<10)}
+	s := &snapshot{replicaLink: replicaLink{socket: socket, stream: bufio.NewReaderSize(socket, 256<<10)}}
 	commands := []string{"REPLCONF capa eof", "REPLCONF rdb-only 1"}
 	if release.Flavor == engine.Valkey && release.AtLeast(8, 0) {
 		// Otherwise it writes an old format, and fails on what that cannot hold.
 		commands = append(commands, fmt.Sprintf("REPLCONF version %d.%d.0", release.Major, release.Minor))
 	}
-	for _, command := range append(commands, "PSYNC ? -1") {
-		if err := s.call(command); err != nil {
+	for _, command := range commands {
+		if _, err := s.call(command); err != nil {
 			return nil, fmt.Errorf("%s: %w", command, err)
 		}
 	}
-	reply, err := s.readReply()
+	reply, err := s.call("PSYNC ? -1")
+	if err == nil {
+		_, err = fmt.Sscanf(reply, "+FULLRESYNC %s %d", &s.position.ReplID, &s.position.Offset)
+	}
+	if err == nil {
+		reply, err = s.readReply()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("PSYNC: %w", err)
 	}
@@ -56,29 +59,6 @@ func requestSnapshot(socket net.Conn, release engine.Engine) (*snapshot, error) 
 	}
 	return s, nil
 }
-
-func (s *snapshot) call(command string) error {
-	s.extendDeadline()
-	_, err := io.WriteString(s.socket, command+"\r\n")
-	if err == nil {
-		_, err = s.readReply()
-	}
-	return err
-}
-
-func (s *snapshot) readReply() (reply string, err error) {
-	for err == nil && reply == "" {
-		s.extendDeadline()
-		reply, err = s.stream.ReadString('\n')
-		reply = strings.TrimSpace(reply)
-	}
-	if refusal, refused := strings.CutPrefix(reply, "-"); refused {
-		return "", errors.New(refusal)
-	}
-	return reply, err
-}
-
-func (s *snapshot) extendDeadline() { _ = s.socket.SetDeadline(time.Now().Add(silenceTimeout)) }
 
 func (s *snapshot) Read(into []byte) (n int, err error) {
 	s.extendDeadline()

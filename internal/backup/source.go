@@ -24,6 +24,8 @@ const (
 	catchUpTimeout = 10 * time.Second
 )
 
+var errSlotsMoving = errors.New("slots are moving between shards")
+
 // Source is an instance to back up, and what it takes to reach it.
 type Source struct {
 	backupapi.Source
@@ -58,14 +60,18 @@ func (s Source) operatorDialer() redis.Dialer {
 // discoverShards returns the shards in the order of their slots. It tries again until each slot has one primary and
 // none is moving. A source that is no Cluster has one shard with all slots.
 func (s Source) discoverShards(ctx context.Context) ([]liveShard, error) {
-	return backoff.Retry(ctx, func() ([]liveShard, error) {
-		servers, unanswered := s.askAll(ctx)
-		groups, err := s.groupByShard(servers)
-		if err != nil && unanswered != nil {
-			err = fmt.Errorf("%w (%w)", err, unanswered)
-		}
-		return groups, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(s.DiscoveryTimeout/30)), backoff.WithMaxElapsedTime(s.DiscoveryTimeout))
+	return backoff.Retry(ctx, func() ([]liveShard, error) { return s.currentShards(ctx) },
+		backoff.WithBackOff(backoff.NewConstantBackOff(s.DiscoveryTimeout/30)), backoff.WithMaxElapsedTime(s.DiscoveryTimeout))
+}
+
+// currentShards is one try of discoverShards.
+func (s Source) currentShards(ctx context.Context) ([]liveShard, error) {
+	servers, unanswered := s.askAll(ctx)
+	groups, err := s.groupByShard(servers)
+	if err != nil && unanswered != nil {
+		err = fmt.Errorf("%w (%w)", err, unanswered)
+	}
+	return groups, err
 }
 
 // askAll returns the servers that answer, and why one of the others does not.
@@ -134,7 +140,7 @@ func (s Source) groupByShard(servers []server) (groups []liveShard, err error) {
 			g.slots = clustermap.AllSlots()
 		}
 		if primary.movesSlots {
-			return nil, errors.New("slots are moving between shards")
+			return nil, errSlotsMoving
 		}
 		if !primary.actsAsPrimary() || len(g.slots) == 0 {
 			continue

@@ -2,6 +2,7 @@
 package backup
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -74,6 +75,14 @@ func (s *Store) download(ctx context.Context, name string, to io.Writer, limit i
 	defer func() { _ = object.Close() }()
 	_, err = io.CopyBuffer(to, io.LimitReader(object, limit), make([]byte, 1<<20))
 	return err
+}
+
+// put stores a small object in one request.
+func (s *Store) put(ctx context.Context, name, contentType string, content []byte) error {
+	_, err := s.client.PutObject(ctx, s.Bucket, s.key(name), bytes.NewReader(content), int64(len(content)), minio.PutObjectOptions{
+		ContentType: contentType, SendContentMd5: true, DisableMultipart: true, DisableContentSha256: true, ServerSideEncryption: s.encryption,
+	})
+	return s.explain(err)
 }
 
 // remove succeeds if the object is not there, which Google Cloud Storage reports and S3 does not.

@@ -22,6 +22,8 @@ const (
 	Delete  = "delete"
 	// Find reports on a backup that is already stored.
 	Find = "find"
+	// Archive copies the replication stream until it is stopped.
+	Archive = "archive"
 )
 
 // The variables that the program reads. EnvRequest holds a Request as JSON.
@@ -42,7 +44,7 @@ const (
 )
 
 const (
-	// ProgressPort is where a running backup answers with its Report so far.
+	// ProgressPort is where a running backup answers with its Report so far, and an archiver with its ArchiveReport.
 	ProgressPort = 9380
 	// ExitPermanent is the exit code of a failure that another attempt would meet too.
 	ExitPermanent = 3
@@ -51,9 +53,11 @@ const (
 // Request is what a container is to work on.
 type Request struct {
 	Store Store `json:"store"`
-	// Source belongs to Save, and Target to Restore.
+	// Source belongs to Save and Archive, and Target to Restore.
 	Source Source `json:"source,omitzero"`
 	Target Target `json:"target,omitzero"`
+	// KeptBackups names the backups that outlast retention, for which an archive keeps no stream.
+	KeptBackups []string `json:"keptBackups,omitempty"`
 }
 
 // Store is a folder in an S3-compatible store. A restore gets the zero value if its backup is not available.
@@ -93,6 +97,8 @@ type Target struct {
 	Cluster bool   `json:"cluster,omitempty"`
 	// NodeDir holds nodes.conf, if the data directory does not.
 	NodeDir string `json:"nodeDir,omitempty"`
+	// Moment is set if the Store is an archive.
+	Moment Moment `json:"moment,omitzero"`
 }
 
 // Report is the termination message of a container that succeeded. That of one that failed is plain text.
@@ -139,10 +145,14 @@ func FailureCause(exitCode int32, reason, message string) string {
 	return fmt.Sprintf("its container was ended (%s, code %d)", reason, exitCode)
 }
 
+const maxReportBytes = 64 << 10
+
 var httpClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 500 * time.Millisecond}
 
 // Progress asks the backup that runs at host how far it has come.
-func Progress(ctx context.Context, host string) (report Report, err error) {
+func Progress(ctx context.Context, host string) (Report, error) { return fetch[Report](ctx, host) }
+
+func fetch[T Report | ArchiveReport](ctx context.Context, host string) (report T, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+redis.Address{Host: host, Port: ProgressPort}.String(), nil)
 	if err != nil {
 		return report, err
@@ -152,6 +162,6 @@ func Progress(ctx context.Context, host string) (report Report, err error) {
 		return report, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	err = json.NewDecoder(io.LimitReader(response.Body, 4096)).Decode(&report)
+	err = json.NewDecoder(io.LimitReader(response.Body, maxReportBytes)).Decode(&report)
 	return report, err
 }

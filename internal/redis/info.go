@@ -32,7 +32,11 @@ type Info struct {
 	// PreviousReplID and PreviousEnd say which history ReplID continues, and from which offset.
 	PreviousReplID string
 	PreviousEnd    int64
-	Replicas       []Replica
+	// backlogStart is the offset of the first byte that the server can send again, or 0 if it has no backlog.
+	backlogStart int64
+	// Replicas are without archivers, which HasArchiver tells of.
+	Replicas    []Replica
+	HasArchiver bool
 	// goodReplicas is the server's own count of replicas toward the fence. It is empty unless the fence is on.
 	goodReplicas string
 
@@ -78,6 +82,9 @@ type Replica struct {
 	LagSeconds int
 }
 
+// ArchiverPort is the port that an archiver names as its own. It is no port at all, so that Sentinel passes over it too.
+const ArchiverPort = 99999
+
 // MaxLagSeconds is timing.MaxLag in the unit of min-replicas-max-lag and of INFO.
 const MaxLagSeconds = int(timing.MaxLag / time.Second)
 
@@ -97,6 +104,12 @@ func (i Info) Acking() int {
 
 // Continues reports whether the server's history carries on an earlier one, as after a promotion.
 func (i Info) Continues() bool { return strings.Trim(i.PreviousReplID, "0") != "" }
+
+// BacklogHas reports whether the server can send its stream from after an offset, once it has come that far.
+func (i Info) BacklogHas(offset int64) bool { return i.backlogStart > 0 && i.backlogStart <= offset+1 }
+
+// HasFence reports whether min-replicas-to-write is in force.
+func (i Info) HasFence() bool { return i.goodReplicas != "" }
 
 // Parked reports whether the server is a replica of nobody.
 func (i Info) Parked() bool { return !i.IsPrimary && i.Follows == Nowhere }
@@ -157,6 +170,7 @@ func parseInfo(text string) (Info, error) {
 		Offset:         f.int64("master_repl_offset"),
 		PreviousReplID: f["master_replid2"],
 		PreviousEnd:    f.int64("second_repl_offset") - 1,
+		backlogStart:   f.int64("repl_backlog_first_byte_offset"),
 		Follows:        Address{Host: f["master_host"], Port: f.int("master_port")},
 		LinkUp:         f["master_link_status"] == "up",
 		Syncing:        f["master_sync_in_progress"] == "1",
@@ -178,8 +192,10 @@ func parseInfo(text string) (Info, error) {
 	info.ScriptsPassFence = unfencedScriptsPattern.MatchString(version)
 	info.readLimits(f)
 	for i := range f.int("connected_slaves") {
-		if line, ok := f["slave"+strconv.Itoa(i)]; ok {
-			r := splitFields(line, ",", "=")
+		line, isListed := f["slave"+strconv.Itoa(i)]
+		if r := splitFields(line, ",", "="); r.address().Port == ArchiverPort {
+			info.HasArchiver = true
+		} else if isListed {
 			info.Replicas = append(info.Replicas,
 				Replica{Address: r.address(), Online: r["state"] == "online", Offset: r.int64("offset"), LagSeconds: r.int("lag")})
 		}
