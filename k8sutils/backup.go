@@ -44,19 +44,25 @@ func nameWithSuffix(base, suffix string) string {
 
 // SaveJob returns the Job that takes a backup of the source's sets.
 func SaveJob(backup *v1beta2.RedisBackup, source []PodSet) *batchv1.Job {
+	dataset := source[0].Owner.Common().Dataset
+	job := readerJob(backup, source, backupapi.Save, dataset)
+	job.Annotations = map[string]string{AnnotationDataset: dataset}
+	return job
+}
+
+// readerJob returns a Job whose command reads from the source's servers.
+func readerJob(backup *v1beta2.RedisBackup, source []PodSet, command, dataset string) *batchv1.Job {
 	first := source[0]
-	request := backupapi.Request{Source: backupapi.Source{Port: int(first.Port), Cluster: first.IsCluster()}}
+	request := backupapi.Request{Source: backupapi.Source{Port: int(first.Port), Cluster: first.IsCluster(), Dataset: dataset}}
 	if first.TLSStage.PeersUseTLS() {
 		request.Source.TLS = agentPod(first).TLS
 	}
-	request.Source.Dataset = first.Owner.Common().Dataset
 	for _, set := range source {
 		if !set.IsSentinel() && set.Replicas > 0 {
 			request.Source.Services = append(request.Source.Services, set.ServiceHost(set.HeadlessService)+".")
 		}
 	}
-	job := backupJob(first, backup, backupapi.Save, request)
-	job.Annotations = map[string]string{AnnotationDataset: request.Source.Dataset}
+	job := backupJob(first, backup, command, request)
 	pod := &job.Spec.Template.Spec
 	pod.Containers[0].Ports = []corev1.ContainerPort{{Name: "progress", ContainerPort: backupapi.ProgressPort}}
 	for _, volume := range generatedVolumes(first) {

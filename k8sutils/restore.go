@@ -20,8 +20,8 @@ func (s PodSet) Restores() bool {
 
 // AddRestore puts the restore into a finished template. It is thus not part of the revision, and taking it out again
 // restarts no pod.
-func (s PodSet) AddRestore(template *corev1.PodTemplateSpec, from v1beta2.S3Location) {
-	target := backupapi.Target{UID: string(s.Owner.GetUID()), Cluster: s.IsCluster(), NodeDir: agentPod(s).NodeDir}
+func (s PodSet) AddRestore(template *corev1.PodTemplateSpec, from v1beta2.S3Location, moment backupapi.Moment) {
+	target := backupapi.Target{UID: string(s.Owner.GetUID()), Cluster: s.IsCluster(), NodeDir: agentPod(s).NodeDir, Moment: moment}
 	container := backupContainer(s, backupapi.Restore, backupapi.Request{Target: target}, from)
 	container.Name = v1beta2.ContainerRestore
 	container.VolumeMounts = dataMounts(s)
@@ -33,7 +33,11 @@ func (s PodSet) AddRestore(template *corev1.PodTemplateSpec, from v1beta2.S3Loca
 	}))
 	// Before the user's init container, whose files would count as data.
 	template.Spec.InitContainers = slices.Insert(template.Spec.InitContainers, 1, container)
-	template.Annotations[AnnotationRestore] = agentapi.Hash(mustJSON(from))
+	fingerprint := mustJSON(from)
+	if !moment.IsZero() {
+		fingerprint = append(fingerprint, mustJSON(moment)...)
+	}
+	template.Annotations[AnnotationRestore] = agentapi.Hash(fingerprint)
 }
 
 // RestoresWithoutBackup reports whether AddRestore was given no location for this pod or template. Such a pod starts

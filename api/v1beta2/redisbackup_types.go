@@ -22,6 +22,12 @@ const (
 	ReasonScheduled       = "Scheduled"
 	ReasonSuspended       = "Suspended"
 	ReasonRetentionFailed = "RetentionFailed"
+
+	ReasonArchiving          = "Archiving"
+	ReasonArchiverNotRunning = "ArchiverNotRunning"
+	ReasonArchiveLagging     = "ArchiveLagging"
+	ReasonArchiveGap         = "ArchiveGap"
+	ReasonWaitingForBase     = "WaitingForBase"
 )
 
 // AnnotationBackupFolder repeats status.folder, so that a RedisBackup which is applied again without its status finds

@@ -17,6 +17,13 @@ const AnnotationKeep = "redis.opstreelabs.in/keep"
 // since the last collapse, so that a gradual fall is noticed after they have expired.
 const AnnotationPeakKeys = "redis.opstreelabs.in/peak-keys"
 
+// AnnotationExtraBase is on a backup that a continuous schedule made out of turn, because its archive had none to start
+// from. It does not count toward retention.count.
+const AnnotationExtraBase = "redis.opstreelabs.in/extra-base"
+
+// ConditionArchiving is on a continuous schedule. It is true while the last seconds can be restored.
+const ConditionArchiving = "Archiving"
+
 // RedisBackupScheduleSpec says what to back up, when, and for how long to keep it.
 type RedisBackupScheduleSpec struct {
 	RedisBackupSpec `json:",inline"`
@@ -31,7 +38,13 @@ type RedisBackupScheduleSpec struct {
 	// +optional
 	TimeZone string `json:"timeZone,omitempty"`
 
-	// Starts no backup and deletes none. One that is running goes on.
+	// Also archives every write to the store, so that any moment since the oldest backup
+	// can be restored. It runs one more pod.
+	// +optional
+	Continuous bool `json:"continuous,omitempty"`
+
+	// Starts no backup, deletes none, and stops a continuous archive. A backup that is
+	// running goes on.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 
@@ -75,7 +88,8 @@ type RedisBackupScheduleStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// Ready: the schedule is in force, or suspended, and its latest backup did not fail.
-	// Stalled: it needs a person, and the message says why.
+	// Stalled: it needs a person, and the message says why. Archiving, if continuous: the
+	// store has all writes but those of the last seconds, and a backup to apply them to.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -102,6 +116,32 @@ type RedisBackupScheduleStatus struct {
 	// +listType=atomic
 	// +optional
 	Kept []KeptBackup `json:"kept,omitempty"`
+
+	// The folder of the continuous archive within the bucket, which is the prefix to
+	// restore from when the schedule is gone.
+	// +optional
+	ArchiveFolder string `json:"archiveFolder,omitempty"`
+
+	// The newest 20 spans of time that the archive can restore, oldest first. The last has
+	// no end while the archive keeps up: it then reaches to within 10 s of the present.
+	// +listType=atomic
+	// +optional
+	Recoverable []RecoverableSpan `json:"recoverable,omitempty"`
+
+	// When the last FLUSHALL or FLUSHDB in the archive was made.
+	// +optional
+	LastFlushTime *metav1.MicroTime `json:"lastFlushTime,omitempty"`
+}
+
+// RecoverableSpan is a stretch of time of which any moment can be restored.
+type RecoverableSpan struct {
+	// The first moment.
+	// +required
+	From metav1.Time `json:"from"`
+
+	// The last moment. It is absent while the span still grows.
+	// +optional
+	To *metav1.Time `json:"to,omitempty"`
 }
 
 // KeptBackup is a backup that retention does not delete.

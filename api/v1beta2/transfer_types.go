@@ -1,5 +1,10 @@
 package v1beta2
 
+import (
+	"strings"
+	"time"
+)
+
 // S3AddressingStyle says where in a URL the bucket's name goes.
 // +kubebuilder:validation:Enum=Path;VirtualHost
 type S3AddressingStyle string
@@ -71,25 +76,61 @@ type S3Location struct {
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 }
 
-// RestoreSource names the backup that a new instance starts from.
-// +kubebuilder:validation:XValidation:rule="(has(self.backupName) && size(self.backupName) > 0) != has(self.s3)",message="set backupName or s3, not both"
+// RestoreSource names a backup, or a moment of a continuous archive.
+// +kubebuilder:validation:XValidation:rule="[has(self.backupName) && size(self.backupName) > 0, has(self.scheduleName) && size(self.scheduleName) > 0, has(self.s3)].exists_one(isSet, isSet)",message="set one of backupName, scheduleName and s3"
 type RestoreSource struct {
 	// A RedisBackup in this namespace.
 	// +optional
 	BackupName string `json:"backupName,omitempty"`
 
+	// A continuous RedisBackupSchedule in this namespace. It needs time or beforeLastFlush.
+	// +optional
+	ScheduleName string `json:"scheduleName,omitempty"`
+
 	// The folder of a backup, for when its RedisBackup is gone. A folder above it will
-	// do if it holds only that one.
+	// do if it holds only that one. With time or beforeLastFlush, the folder of an
+	// archive: PREFIX/NAMESPACE/_archive/SCHEDULE.
 	// +optional
 	S3 *S3Location `json:"s3,omitempty"`
+
+	// The moment to restore from an archive, in RFC 3339 with a zone, such as
+	// "2027-03-01T14:05:00Z" or "2027-03-01T15:05:00.250+01:00".
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	Time string `json:"time,omitempty"`
+
+	// Restores the moment just before the last FLUSHALL or FLUSHDB in the archive.
+	// +optional
+	BeforeLastFlush bool `json:"beforeLastFlush,omitempty"`
 }
 
-// String names the backup, for messages.
-func (s *RestoreSource) String() string {
-	if s.S3 != nil {
-		return "s3://" + s.S3.Bucket + "/" + s.S3.Prefix
+// NamesMoment reports whether the source is a moment of an archive, and not a backup.
+func (s *RestoreSource) NamesMoment() bool { return s.Time != "" || s.BeforeLastFlush }
+
+// ParseTime returns the time field, or the zero time if it is empty. RFC 3339 allows lower case, and a space for the T.
+func (s *RestoreSource) ParseTime() (time.Time, error) {
+	if s.Time == "" {
+		return time.Time{}, nil
 	}
-	return KindRedisBackup + " " + s.BackupName
+	return time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(strings.TrimSpace(s.Time)), " ", "T", 1))
+}
+
+// String names the source, for messages.
+func (s *RestoreSource) String() string {
+	place := KindRedisBackup + " " + s.BackupName
+	if s.S3 != nil {
+		place = "s3://" + s.S3.Bucket + "/" + s.S3.Prefix
+	} else if s.ScheduleName != "" {
+		place = KindRedisBackupSchedule + " " + s.ScheduleName
+	}
+	switch {
+	case s.BeforeLastFlush:
+		return place + " before the last flush"
+	case s.Time != "":
+		return place + " at " + strings.TrimSpace(s.Time)
+	default:
+		return place
+	}
 }
 
 // RestoreStatus is how far a restore has come.

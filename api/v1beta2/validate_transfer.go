@@ -51,16 +51,36 @@ func (p *problems) endpoint(path *field.Path, endpoint string) {
 }
 
 func (p *problems) restoreFrom(source *RestoreSource) {
-	if source == nil {
-		return
+	if source != nil {
+		p.restoreSource(specPath.Child("restoreFrom"), source)
 	}
-	path := specPath.Child("restoreFrom")
-	if (source.BackupName != "") == (source.S3 != nil) {
-		p.add(field.Forbidden(path, "set backupName or s3, not both"))
+}
+
+func (p *problems) restoreSource(path *field.Path, source *RestoreSource) {
+	places := 0
+	for _, isSet := range []bool{source.BackupName != "", source.ScheduleName != "", source.S3 != nil} {
+		if isSet {
+			places++
+		}
+	}
+	if places != 1 {
+		p.add(field.Forbidden(path, "set one of backupName, scheduleName and s3"))
 	}
 	p.reference(path.Child("backupName"), source.BackupName)
+	p.reference(path.Child("scheduleName"), source.ScheduleName)
 	if source.S3 != nil {
 		p.s3(path.Child("s3"), source.S3)
+	}
+	if moment, err := source.ParseTime(); err != nil || (source.Time != "" && moment.IsZero()) {
+		p.invalid(path.Child("time"), source.Time, `must be in RFC 3339 with a zone, such as "2027-03-01T14:05:00Z" or "2027-03-01T15:05:00+01:00"`)
+	}
+	switch {
+	case source.Time != "" && source.BeforeLastFlush:
+		p.add(field.Forbidden(path, "set time or beforeLastFlush, not both"))
+	case source.BackupName != "" && source.NamesMoment():
+		p.add(field.Forbidden(path, "a backup holds one moment: time and beforeLastFlush need scheduleName or s3"))
+	case source.ScheduleName != "" && !source.NamesMoment():
+		p.add(field.Required(path.Child("time"), "scheduleName needs time or beforeLastFlush. The schedule's status.recoverable lists the times"))
 	}
 }
 

@@ -121,6 +121,9 @@ parts:
     storageSpec: *storage
     restoreFrom:
       backupName: string
+      scheduleName: string
+      time: string
+      beforeLastFlush: boolean
       s3: {endpoint: string, bucket: string, prefix: string, region: string, credentialsSecret: string}
   role: &role
     <<: [*placement, *probes]

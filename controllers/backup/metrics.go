@@ -1,6 +1,8 @@
 package backup
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,6 +20,14 @@ var (
 		Name: "redis_operator_backup_schedule_next_timestamp_seconds",
 		Help: "When a schedule's next backup is due. Absent while it is suspended or invalid.",
 	}, []string{"namespace", "schedule"})
+	archiveLag = promauto.With(ctrlmetrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "redis_operator_archive_lag_seconds",
+		Help: "The age of the newest moment that a continuous schedule can restore.",
+	}, []string{"namespace", "schedule"})
+	archiveGap = promauto.With(ctrlmetrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "redis_operator_archive_last_gap_timestamp_seconds",
+		Help: "When the last stretch of time ended that a continuous schedule cannot restore. Absent if there is none between its spans.",
+	}, []string{"namespace", "schedule"})
 )
 
 func publishMetrics(schedule *v1beta2.RedisBackupSchedule) {
@@ -33,7 +43,22 @@ func publishMetrics(schedule *v1beta2.RedisBackupSchedule) {
 	}
 }
 
+func publishArchiveMetrics(schedule *v1beta2.RedisBackupSchedule, lag time.Duration) {
+	archiveLag.WithLabelValues(schedule.Namespace, schedule.Name).Set(lag.Seconds())
+	if spans := schedule.Status.Recoverable; len(spans) > 1 {
+		archiveGap.WithLabelValues(schedule.Namespace, schedule.Name).Set(float64(spans[len(spans)-1].From.Unix()))
+	} else {
+		archiveGap.DeleteLabelValues(schedule.Namespace, schedule.Name)
+	}
+}
+
+func forgetArchiveMetrics(schedule client.ObjectKey) {
+	archiveLag.DeleteLabelValues(schedule.Namespace, schedule.Name)
+	archiveGap.DeleteLabelValues(schedule.Namespace, schedule.Name)
+}
+
 func forgetMetrics(schedule client.ObjectKey) {
+	forgetArchiveMetrics(schedule)
 	lastBackupSuccess.DeleteLabelValues(schedule.Namespace, schedule.Name)
 	nextBackup.DeleteLabelValues(schedule.Namespace, schedule.Name)
 }

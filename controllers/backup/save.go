@@ -112,7 +112,12 @@ func (r backupReconciler) checkCredentials(ctx context.Context, backup *v1beta2.
 
 // sourceOf describes the instance that the backup is of. It returns nothing if there is no such instance.
 func (r backupReconciler) sourceOf(ctx context.Context, backup *v1beta2.RedisBackup) ([]k8sutils.PodSet, error) {
-	object, err := r.client.Scheme().New(v1beta2.GroupVersion.WithKind(backup.Spec.Source.Kind))
+	return describeSource(ctx, r.client, backup.Namespace, backup.Spec.Source, r.platform)
+}
+
+// describeSource returns nothing if there is no such instance.
+func describeSource(ctx context.Context, reader client.Client, namespace string, source v1beta2.BackupSource, platform k8sutils.Platform) ([]k8sutils.PodSet, error) {
+	object, err := reader.Scheme().New(v1beta2.GroupVersion.WithKind(source.Kind))
 	if err != nil && !runtime.IsNotRegisteredError(err) {
 		return nil, err
 	}
@@ -120,11 +125,11 @@ func (r backupReconciler) sourceOf(ctx context.Context, backup *v1beta2.RedisBac
 	if !isInstance {
 		return nil, nil
 	}
-	if err := r.client.Get(ctx, client.ObjectKey{Namespace: backup.Namespace, Name: backup.Spec.Source.Name}, instance); err != nil {
+	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: source.Name}, instance); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	instance.Default()
-	return k8sutils.Describe(instance, r.platform), nil
+	return k8sutils.Describe(instance, platform), nil
 }
 
 func isResharding(source []k8sutils.PodSet) bool {

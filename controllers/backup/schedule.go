@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,12 +19,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/backupapi"
 	"github.com/redis-operator/redis-operator/internal/status"
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
-
-// dueFormat is the format of the due time that ends the name of a scheduled backup.
-const dueFormat = "20060102-150405"
 
 // scheduleReconciler creates RedisBackups and marks old ones as expired. A schedule is not their owner in Kubernetes, so
 // they outlive it.
@@ -32,6 +31,8 @@ type scheduleReconciler struct {
 	client   client.Client
 	uncached client.Reader
 	events   events.EventRecorder
+	platform k8sutils.Platform
+	polls    *archiverPolls
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -42,6 +43,7 @@ func (r scheduleReconciler) Reconcile(parent context.Context, request ctrl.Reque
 	err := r.client.Get(ctx, request.NamespacedName, stored)
 	if apierrors.IsNotFound(err) || stored.DeletionTimestamp != nil {
 		forgetMetrics(request.NamespacedName)
+		r.polls.forget(request.NamespacedName)
 		return ctrl.Result{}, nil
 	}
 	if err != nil {
@@ -63,6 +65,9 @@ func (r scheduleReconciler) Reconcile(parent context.Context, request ctrl.Reque
 	var requeueAfter time.Duration
 	if next := schedule.Status.NextScheduleTime; next != nil && next.After(now) {
 		requeueAfter = max(status.AfterAction, time.Until(next.Time))
+	}
+	if poll := archivePollInterval(schedule); poll > 0 {
+		requeueAfter = min(cmp.Or(requeueAfter, poll), poll)
 	}
 	return status.Result(parent, requeueAfter, err)
 }
@@ -86,16 +91,35 @@ func (r scheduleReconciler) reconcile(ctx context.Context, schedule *v1beta2.Red
 		conditions.SetNotReady(status.Stalled(v1beta2.ReasonInvalidSpec, "%v", errs.ToAggregate()))
 		return nil
 	}
+	retention, horizon := effectiveRetention(schedule, backups, now)
+	archive, archiveErr := r.reconcileArchive(ctx, schedule, horizon, now)
 	if schedule.Spec.Suspend {
 		conditions.SetReady(v1beta2.ReasonSuspended, "No backup is started or deleted")
-		return nil
+		return archiveErr
 	}
+	return errors.Join(archiveErr, r.reconcileBackups(ctx, schedule, backupPlan{
+		own: own, backups: backups, retention: retention, archive: archive, nextAfter: nextAfter, now: now,
+	}))
+}
 
+// backupPlan is what a schedule in force needs to start and expire backups.
+type backupPlan struct {
+	// own are all its backups, and backups those of its present source. Both are newest first.
+	own, backups []v1beta2.RedisBackup
+	retention    *v1beta2.BackupRetention
+	archive      archiveState
+	nextAfter    func(time.Time) time.Time
+	now          time.Time
+}
+
+func (r scheduleReconciler) reconcileBackups(ctx context.Context, schedule *v1beta2.RedisBackupSchedule, plan backupPlan) error {
+	own, backups, now := plan.own, plan.backups, plan.now
+	conditions := scheduleConditions(schedule)
 	if err := r.keepLastBeforeLoss(ctx, schedule, backups); err != nil {
 		return err
 	}
 	schedule.Status.Kept = listKept(backups)
-	if problem := scheduleProblem(backups); problem != nil {
+	if problem := cmp.Or(scheduleProblem(backups), plan.archive.problem); problem != nil {
 		conditions.SetNotReady(problem)
 	} else {
 		conditions.SetReady(v1beta2.ReasonScheduled, "Backups are started on schedule"+describeKept(schedule.Status.Kept))
@@ -106,10 +130,15 @@ func (r scheduleReconciler) reconcile(ctx context.Context, schedule *v1beta2.Red
 			return r.replaceWaiting(ctx, schedule, &own[i], backups, now)
 		}
 	}
-	if err := r.startIfDue(ctx, schedule, backups, nextAfter, now); err != nil {
+	lastDue := schedule.Status.LastScheduleTime
+	if err := r.startIfDue(ctx, schedule, backups, plan.nextAfter, now); err != nil {
 		return err
 	}
-	if old := nextToExpire(backups, schedule.Spec.Retention, now); old != nil {
+	startedOne := !lastDue.Equal(schedule.Status.LastScheduleTime)
+	if due, hasCome := extraBaseDue(plan.archive.needsBaseSince, backups, now); hasCome && !startedOne {
+		return r.startExtraBase(ctx, schedule, backups, due)
+	}
+	if old := nextToExpire(backups, plan.retention, now); old != nil {
 		return r.markExpired(ctx, old)
 	}
 	return nil
@@ -157,7 +186,7 @@ func madeBy(schedule *v1beta2.RedisBackupSchedule, backup *v1beta2.RedisBackup) 
 // hasScheduledName reports whether the backup is named after the schedule in its label and a due time.
 func hasScheduledName(backup *v1beta2.RedisBackup) bool {
 	due, prefixed := strings.CutPrefix(backup.Name, backup.Labels[v1beta2.LabelSchedule]+"-")
-	_, err := time.Parse(dueFormat, due)
+	_, err := time.Parse(backupapi.DueFormat, due)
 	return prefixed && err == nil
 }
 
@@ -206,16 +235,22 @@ func (r scheduleReconciler) startIfDue(ctx context.Context, schedule *v1beta2.Re
 	return nil
 }
 
-// start makes the backup for a due time, unless the schedule has it already.
-func (r scheduleReconciler) start(ctx context.Context, schedule *v1beta2.RedisBackupSchedule, backups []v1beta2.RedisBackup, due time.Time) error {
+// newBackup returns the schedule's backup for a due time.
+func newBackup(schedule *v1beta2.RedisBackupSchedule, backups []v1beta2.RedisBackup, due time.Time) *v1beta2.RedisBackup {
 	backup := &v1beta2.RedisBackup{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: schedule.Namespace, Name: schedule.Name + "-" + due.UTC().Format(dueFormat),
+			Namespace: schedule.Namespace, Name: schedule.Name + "-" + due.UTC().Format(backupapi.DueFormat),
 			Labels: map[string]string{v1beta2.LabelSchedule: schedule.Name}, Annotations: k8sutils.UserAnnotations(schedule),
 		},
 		Spec: *schedule.Spec.RedisBackupSpec.DeepCopy(),
 	}
 	backup.Annotations[v1beta2.AnnotationPeakKeys] = strconv.FormatInt(peakKeys(backups), 10)
+	return backup
+}
+
+// start makes the backup for a due time, unless the schedule has it already.
+func (r scheduleReconciler) start(ctx context.Context, schedule *v1beta2.RedisBackupSchedule, backups []v1beta2.RedisBackup, due time.Time) error {
+	backup := newBackup(schedule, backups, due)
 	// createScheduled may have added a suffix to the name.
 	exists := slices.ContainsFunc(backups, func(b v1beta2.RedisBackup) bool { return strings.HasPrefix(b.Name, backup.Name) })
 	if !exists {

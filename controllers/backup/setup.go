@@ -46,8 +46,11 @@ func Setup(mgr ctrl.Manager, options Options) error {
 
 	scheduleErr := ctrl.NewControllerManagedBy(mgr).
 		For(&v1beta2.RedisBackupSchedule{}, specOrAnnotations).
-		Watches(&v1beta2.RedisBackup{}, handler.EnqueueRequestsFromMapFunc(scheduleOfBackup), ignoreProgress).
-		Complete(scheduleReconciler{client: mgr.GetClient(), uncached: mgr.GetAPIReader(), events: recorder})
+		Watches(&v1beta2.RedisBackup{}, handler.EnqueueRequestsFromMapFunc(scheduleInLabel), ignoreProgress).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(scheduleInLabel)).
+		Complete(scheduleReconciler{
+			client: mgr.GetClient(), uncached: mgr.GetAPIReader(), events: recorder, platform: options.Platform, polls: &archiverPolls{},
+		})
 
 	return errors.Join(backupErr, scheduleErr)
 }
@@ -67,8 +70,9 @@ func backupOfPod(_ context.Context, pod client.Object) []reconcile.Request {
 	return requestIfNamed(pod.GetNamespace(), pod.GetAnnotations()[k8sutils.AnnotationBackup])
 }
 
-func scheduleOfBackup(_ context.Context, backup client.Object) []reconcile.Request {
-	return requestIfNamed(backup.GetNamespace(), backup.GetLabels()[v1beta2.LabelSchedule])
+// scheduleInLabel returns the schedule of a backup or of an archiver's pod.
+func scheduleInLabel(_ context.Context, object client.Object) []reconcile.Request {
+	return requestIfNamed(object.GetNamespace(), object.GetLabels()[v1beta2.LabelSchedule])
 }
 
 func requestIfNamed(namespace, name string) []reconcile.Request {

@@ -37,6 +37,7 @@ type agent struct {
 	interrupts   interrupts
 	volumeLock   *volumeLock
 	reconfigurer *reconfigurer
+	dryRunner    *dryRunner
 	aside        *asideManager
 	cluster      *clusterNode
 	clients      *clientMover
@@ -78,6 +79,7 @@ func newAgent(env *environment) *agent {
 	}
 	return &agent{
 		env: env, status: status, settings: settings, server: server, role: role, peers: peers, acl: acl, operator: operator,
+		dryRunner:  dryRunner,
 		interrupts: interrupts, aside: aside, cluster: cluster, clients: clients, importer: importer,
 		lease: leases, suspender: suspender, candidate: candidate, gate: clientGate,
 		volumeLock: &volumeLock{env: env, status: status},

@@ -89,7 +89,14 @@ func (d *dryRunner) dryRun(ctx context.Context, s *settings) (values map[string]
 }
 
 // withServer starts a server with these settings and no data on a spare port, calls use once that is up, and stops it.
-func (d *dryRunner) withServer(ctx context.Context, s *settings, use func(context.Context, *redis.Conn, sandbox) error) (err error) {
+func (d *dryRunner) withServer(ctx context.Context, s *settings, use func(context.Context, *redis.Conn, sandbox) error) error {
+	ctx, cancel := context.WithTimeout(ctx, dryRunTimeout)
+	defer cancel()
+	return d.runThrowaway(ctx, s, nil, use)
+}
+
+// runThrowaway is withServer with no time limit, and with directives that override all others.
+func (d *dryRunner) runThrowaway(ctx context.Context, s *settings, last redisconf.Config, use func(context.Context, *redis.Conn, sandbox) error) (err error) {
 	port, err := freePort(ctx, d.env.Bind)
 	if err != nil {
 		return err
@@ -100,13 +107,13 @@ func (d *dryRunner) withServer(ctx context.Context, s *settings, use func(contex
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	box := sandbox{dir: dir, port: port, tls: s.peerTLS != nil, hasTLSPort: hasTLSPort(d.env, s)}
-	config := slices.Concat(renderConfig(d.env, s), box.overrides())
+	config := slices.Concat(renderConfig(d.env, s), box.overrides(), last)
 	users := d.acl.render(s)
 	if err := box.writeFiles(config, users); err != nil {
 		return err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, dryRunTimeout)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var output bytes.Buffer
 	command := exec.CommandContext(ctx, d.env.program.path, d.env.serverArguments(box.configPath())...)

@@ -41,6 +41,11 @@ func (a *agent) prepareStart(ctx context.Context) (serverMode, redisconf.Config,
 	if !a.env.release().CanRead(past.Engine) {
 		return nil, nil, datadir.UnreadableError(fmt.Sprintf("%s cannot read data written by %s", a.env.release(), past.Engine))
 	}
+	if past.RestoredAOF && !dir.AOFOn {
+		if past, err = a.convertRestoredAOF(ctx, dir); err != nil {
+			return nil, nil, err
+		}
+	}
 	tracker := newCopyTracker(a.env.Name, past, dir.ChangeSince(past))
 	startOnly, err := dir.PrepareLoad(past)
 	if err != nil {

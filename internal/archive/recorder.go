@@ -121,11 +121,17 @@ func (r *Recorder) confirm() {
 	}
 }
 
-// Forget drops from the index what ended before a time, once the segments of that time have been deleted.
-func (r *Recorder) Forget(before time.Time) {
+// Forget drops from the index the times before a base, so that the segments before it may be deleted.
+func (r *Recorder) Forget(base time.Time) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.index.Watched = slices.DeleteFunc(r.index.Watched, func(span Span) bool { return span.To.Before(before) })
+	r.index.Watched = r.index.SpansFrom(base)
+}
+
+// ForgetRuns drops from the index the earlier runs whose segments are all from before a time.
+func (r *Recorder) ForgetRuns(before time.Time) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	r.index.Runs = slices.DeleteFunc(r.index.Runs, func(run Run) bool { return run.ID != r.run.Run && run.LastSealed < before.UnixMilli() })
 }
 

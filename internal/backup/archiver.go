@@ -41,8 +41,8 @@ type Archiver struct {
 	// Source is called for each look at the servers, since passwords and certificates change.
 	Source func() (Source, error)
 	Store  *Store
-	// KeptBackups are those that outlast retention. They hold no stream back.
-	KeptBackups []string
+	// Horizon returns the name of the oldest backup within retention, or "". Older ones hold no stream back.
+	Horizon func() string
 	// Interval is the time between two segments.
 	Interval time.Duration
 	Log      *slog.Logger
@@ -52,8 +52,10 @@ type Archiver struct {
 	// generations are what the store holds, oldest first.
 	generations []storedGeneration
 	isSurveyed  bool
-	gap         string
-	problems    [activities]error
+	// gap says why the last generation ended. isBetween lasts until the next is in the store.
+	gap       string
+	isBetween bool
+	problems  [activities]error
 }
 
 // storedGeneration is an index as it is in the store.
@@ -107,7 +109,7 @@ func (a *Archiver) runGeneration(ctx context.Context, index archive.Index) {
 		defer close(ended)
 		if err := g.watch(ctx); err != nil {
 			a.Log.Info("The archive has a gap", "reason", err)
-			a.change(func() { a.gap = err.Error() })
+			a.change(func() { a.gap, a.isBetween = err.Error(), true })
 		}
 	}()
 	g.upload(uploadCtx, ended)
@@ -171,6 +173,7 @@ func (a *Archiver) noteStored(index archive.Index) {
 			stored.Index = index
 		} else {
 			a.generations = append(a.generations, storedGeneration{Index: index})
+			a.isBetween = false
 		}
 	})
 }
@@ -198,6 +201,7 @@ func (a *Archiver) Report() (report backupapi.ArchiveReport) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	report.HasReadStore, report.Gap, report.Lag = a.isSurveyed, a.gap, time.Since(a.began)
+	report.IsBetweenGenerations = a.isBetween
 	if err := errors.Join(a.problems[:]...); err != nil {
 		report.Problem = err.Error()
 	}

@@ -29,6 +29,7 @@ type schedule struct {
 	storeIsDown atomic.Bool
 	stop        func()
 	bases       []backupapi.Store
+	horizon     string
 }
 
 func (in *instance) newSchedule() *schedule {
@@ -39,12 +40,12 @@ func (in *instance) newSchedule() *schedule {
 }
 
 // start runs an archiver for the pods that there are now.
-func (s *schedule) start(kept ...string) {
+func (s *schedule) start() {
 	var hosts []string
 	for _, p := range s.pods {
 		hosts = append(hosts, p.address.Host)
 	}
-	source := s.source
+	source, horizon := s.source, s.horizon
 	source.LookupHost = func(context.Context, string) ([]string, error) { return hosts, nil }
 	store, err := openOver(roundTripper(func(request *http.Request) (*http.Response, error) {
 		if s.storeIsDown.Load() {
@@ -54,8 +55,9 @@ func (s *schedule) start(kept ...string) {
 	}), s.folder, rightKeys)
 	redistest.Must(s.t, err)
 	archiver := &Archiver{
-		Source: func() (Source, error) { return source, nil }, Store: store, KeptBackups: kept, Interval: 400 * time.Millisecond,
-		Log: slog.New(slog.NewTextHandler(redistest.NewLog(s.t, "the archiver"), nil)),
+		Source: func() (Source, error) { return source, nil }, Store: store, Horizon: func() string { return horizon },
+		Interval: 400 * time.Millisecond,
+		Log:      slog.New(slog.NewTextHandler(redistest.NewLog(s.t, "the archiver"), nil)),
 	}
 	ctx, cancel := context.WithCancel(s.t.Context())
 	var running sync.WaitGroup
@@ -76,7 +78,7 @@ func (s *schedule) awaitReport(what string, test func(backupapi.ArchiveReport) b
 func (s *schedule) saveBase() {
 	s.t.Helper()
 	folder := s.folder
-	folder.Folder = path.Join(backupapi.BasesPrefix(folder.Folder)+strconv.Itoa(len(s.bases)), "run")
+	folder.Folder = path.Join(backupapi.BasesPrefix(folder.Folder)+fmt.Sprintf("20270101-%06d", len(s.bases)), "run")
 	_, err := s.attempt(folder).Save(s.t.Context())
 	redistest.Must(s.t, err)
 	s.bases = append(s.bases, folder)
@@ -274,7 +276,8 @@ func TestAStoreThatIsAwayCostsAGapAndNoMemory(t *testing.T) {
 
 	// The first base is kept beyond retention, so its stream goes.
 	s.stop()
-	s.start(path.Base(path.Dir(s.bases[0].Folder)))
+	s.horizon = base{folder: s.bases[1].Folder}.backupName()
+	s.start()
 	redistest.Eventually(t, "the first generation is deleted", func() error {
 		indexes, err := open(t, s.folder).readIndexes(t.Context())
 		return redistest.Expect(len(indexes) == 1, len(indexes), err)
@@ -293,7 +296,7 @@ func TestAnArchiverDoesNotHoldAFenceOpen(t *testing.T) {
 	server.awaitArchiver(false)
 }
 
-func TestAServerThatWouldIgnoreARestoredStreamIsNotStarted(t *testing.T) {
+func TestTheTimesBeforeTheHorizonAreRefusedAlthoughTheirBaseIsKept(t *testing.T) {
 	t.Parallel()
 	in := newInstance(t, redistest.Builds(t)[1], agentapi.Standalone)
 	in.add().do("SET key 1")
@@ -301,9 +304,30 @@ func TestAServerThatWouldIgnoreARestoredStreamIsNotStarted(t *testing.T) {
 	s.supplyBase()
 	_, err := s.download(beforeFlush, 0)
 	redistest.Refused(t, err, "holds no FLUSHALL")
-	v, err := s.download(backupapi.Moment{Time: s.quietMoment()}, 0)
-	redistest.Must(t, err)
-	target := newInstance(t, in.build, agentapi.Standalone)
-	target.settings.Config = "appendonly no\n"
-	target.boot(v, agentapi.Unreadable)
+	early := s.quietMoment()
+	s.saveBase()
+	s.stop()
+	s.horizon = base{folder: s.bases[1].Folder}.backupName()
+	s.start()
+	s.quietMoment()
+	_, err = s.download(backupapi.Moment{Time: early}, 0)
+	redistest.Refused(t, err, "does not cover")
+}
+
+func TestAServerWithNoAOFGetsARestoredStream(t *testing.T) {
+	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
+		in := newInstance(t, build, agentapi.Standalone)
+		server := in.add()
+		server.fill("a")
+		s := in.newSchedule()
+		s.supplyBase()
+		server.churn(rand.New(rand.NewPCG(3, 0)), "a")
+		v, err := s.download(backupapi.Moment{Time: s.quietMoment()}, 0)
+		redistest.Must(t, err)
+		target := newInstance(t, in.build, agentapi.Standalone)
+		target.settings.Config = strings.ReplaceAll(target.settings.Config, "appendonly yes", "appendonly no")
+		restored, _ := target.boot(v, agentapi.Up)
+		same(t, "the AOF", restored.info("Persistence", "aof_enabled"), "0")
+		same(t, "the data", restored.do("DEBUG DIGEST"), server.do("DEBUG DIGEST"))
+	})
 }

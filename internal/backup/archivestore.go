@@ -32,6 +32,9 @@ type base struct {
 	folder string
 }
 
+// backupName returns the name of the RedisBackup. Those of one schedule sort by age.
+func (b base) backupName() string { return path.Base(path.Dir(b.folder)) }
+
 // streamFrom returns a time that is before every segment that follows the backup.
 func (m manifest) streamFrom() time.Time { return m.Started.Add(-maxClockSkew) }
 
@@ -66,7 +69,8 @@ func (s *Store) readBases(ctx context.Context, known []base) (bases []base, err 
 		if object.Err != nil {
 			return nil, s.explain(object.Err)
 		}
-		if path.Base(object.Key) != manifestName {
+		isOwn := backupapi.IsScheduledName(base{folder: path.Dir(object.Key)}.backupName(), path.Base(s.Folder))
+		if !isOwn || path.Base(object.Key) != manifestName {
 			continue
 		}
 		b, isKnown := byFolder[path.Dir(object.Key)]
@@ -112,21 +116,24 @@ func (s *Store) readIndexes(ctx context.Context) (indexes []archive.Index, err e
 func (s *Store) writeSegment(ctx context.Context, segment archive.Segment) error {
 	ctx, cancel := context.WithTimeout(ctx, putTimeout)
 	defer cancel()
-	folder := segment.Index.Folder()
 	if segment.Size() > 0 {
 		content, err := segment.Encode()
 		if err != nil {
 			return err
 		}
-		if err := s.put(ctx, path.Join(folder, segment.Name.String()), "application/octet-stream", content); err != nil {
+		if err := s.put(ctx, path.Join(segment.Index.Folder(), segment.Name.String()), "application/octet-stream", content); err != nil {
 			return err
 		}
 	}
-	index, err := json.Marshal(segment.Index)
+	return s.writeIndex(ctx, segment.Index)
+}
+
+func (s *Store) writeIndex(ctx context.Context, index archive.Index) error {
+	content, err := json.Marshal(index)
 	if err != nil {
 		return err
 	}
-	return s.put(ctx, path.Join(folder, archive.IndexName), "application/json", index)
+	return s.put(ctx, path.Join(index.Folder(), archive.IndexName), "application/json", content)
 }
 
 // segmentsAfter lists a generation's segments that were sealed after a time, in order, whether they count or not.

@@ -70,7 +70,7 @@ func RunFromEnv(ctx context.Context, command string, log *slog.Logger) (report b
 	case backupapi.Archive:
 		debug.SetMemoryLimit(archiverMemory)
 		source := func() (Source, error) { return mountedSource(request.Source) }
-		archiver := &Archiver{Source: source, Store: store, KeptBackups: request.KeptBackups, Interval: segmentInterval, Log: log}
+		archiver := &Archiver{Source: source, Store: store, Horizon: mountedHorizon, Interval: segmentInterval, Log: log}
 		defer serveProgress(archiver)()
 		archiver.Run(ctx)
 		return report, nil
@@ -111,6 +111,12 @@ func mountedSource(given backupapi.Source) (Source, error) {
 		source.ClientTLS, err = mountedTLS(*given.TLS)
 	}
 	return source, err
+}
+
+// mountedHorizon returns "" if the file cannot be read, which deletes nothing.
+func mountedHorizon() string {
+	content, _ := os.ReadFile(filepath.Join(backupapi.HorizonDir, backupapi.HorizonFile))
+	return string(content)
 }
 
 func mountedTLS(files agentapi.TLSFiles) (*tls.Config, error) {

@@ -173,7 +173,10 @@ func (g *generation) upload(ctx context.Context, ended <-chan struct{}) {
 		case <-ended:
 			isLast = true
 		}
-		g.recorder.Forget(g.archiver.prunedBefore(g.layout.Folder()))
+		if oldest := g.archiver.oldestBase(g.layout.Folder()); oldest != nil {
+			g.recorder.Forget(oldest.Completed)
+			g.recorder.ForgetRuns(oldest.streamFrom())
+		}
 		segment := g.recorder.Seal(time.Now())
 		size := segment.Size()
 		g.archiver.storeSegment(ctx, segment)

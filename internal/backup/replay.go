@@ -72,11 +72,13 @@ func (s *Store) findReplay(ctx context.Context, wanted backupapi.Moment) (*repla
 
 // isCoveredBy asks less of a flush, whose place in the stream is known even if it arrived during an interruption.
 func (r *replay) isCoveredBy(g storedGeneration) bool {
+	spans := g.SpansFrom(g.oldestBase.Completed)
 	if !r.isFlush {
-		return slices.ContainsFunc(g.SpansFrom(g.oldestBase.Completed), func(span archive.Span) bool { return span.Contains(r.moment) })
+		return slices.ContainsFunc(spans, func(span archive.Span) bool { return span.Contains(r.moment) })
 	}
 	slotsMayHaveMoved := g.Cluster && g.WatchedUntil().Before(r.moment)
-	return g.LastFlush().Equal(r.moment) && !slotsMayHaveMoved && !g.oldestBase.Completed.After(r.moment)
+	hasEarlierStream := len(spans) > 0 && !spans[0].From.After(r.moment)
+	return g.LastFlush().Equal(r.moment) && hasEarlierStream && !slotsMayHaveMoved
 }
 
 func (r *replay) String() string {

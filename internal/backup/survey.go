@@ -3,10 +3,7 @@ package backup
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/redis-operator/redis-operator/internal/backupapi"
 )
 
 // This file is how an archiver finds its bases, and deletes the stream that none of them needs.
@@ -34,14 +31,10 @@ func (a *Archiver) keepSurveying(ctx context.Context) {
 	}
 }
 
-// assignBases notes each generation's oldest base, and returns the generations.
+// assignBases notes each generation's oldest base within retention, and returns the generations.
 func (a *Archiver) assignBases(bases []base) (generations []storedGeneration) {
-	parent := backupapi.BasesPrefix(a.Store.Folder)
-	parent = parent[:strings.LastIndexByte(parent, '/')+1]
-	isKept := func(b base) bool {
-		return slices.ContainsFunc(a.KeptBackups, func(name string) bool { return strings.HasPrefix(b.folder, parent+name+"/") })
-	}
-	withinRetention := slices.DeleteFunc(slices.Clone(bases), isKept)
+	horizon := a.Horizon()
+	withinRetention := slices.DeleteFunc(slices.Clone(bases), func(b base) bool { return b.backupName() < horizon })
 	a.change(func() {
 		for i := range a.generations {
 			a.generations[i].oldestBase = oldestBaseOf(a.generations[i].Index, withinRetention)
@@ -58,7 +51,7 @@ func (a *Archiver) prune(ctx context.Context, generations []storedGeneration, su
 		hasEnded := i < len(generations)-1 && generations[i+1].Started.Before(surveyed)
 		switch {
 		case g.oldestBase != nil:
-			if err := a.Store.deleteSegments(ctx, g.Index, g.oldestBase.streamFrom()); err != nil {
+			if err := a.pruneBeforeBase(ctx, g, hasEnded); err != nil {
 				return err
 			}
 		case hasEnded:
@@ -73,12 +66,29 @@ func (a *Archiver) prune(ctx context.Context, generations []storedGeneration, su
 	return nil
 }
 
-// prunedBefore returns the time before which a generation's segments are deleted, or the zero time.
-func (a *Archiver) prunedBefore(folder string) (before time.Time) {
+// pruneBeforeBase deletes segments only once the stored index no longer offers their times, since an older backup may
+// stay in the store.
+func (a *Archiver) pruneBeforeBase(ctx context.Context, g storedGeneration, hasEnded bool) error {
+	offersEarlierTimes := len(g.Watched) > 0 && g.Watched[0].From.Before(g.oldestBase.Completed)
+	if offersEarlierTimes {
+		if !hasEnded {
+			return nil // Its next segment comes with a shorter index.
+		}
+		g.Watched = g.SpansFrom(g.oldestBase.Completed)
+		if err := a.Store.writeIndex(ctx, g.Index); err != nil {
+			return err
+		}
+		a.noteStored(g.Index)
+	}
+	return a.Store.deleteSegments(ctx, g.Index, g.oldestBase.streamFrom())
+}
+
+// oldestBase returns that of the generation in a folder, or nil.
+func (a *Archiver) oldestBase(folder string) (oldest *base) {
 	a.change(func() {
-		if g := a.find(folder); g != nil && g.oldestBase != nil {
-			before = g.oldestBase.streamFrom()
+		if g := a.find(folder); g != nil {
+			oldest = g.oldestBase
 		}
 	})
-	return before
+	return oldest
 }

@@ -21,6 +21,23 @@ func BasesPrefix(archiveFolder string) string {
 	return strings.TrimSuffix(archives, archivesFolder+"/") + schedule + "-"
 }
 
+// DueFormat is the format of the time that follows a schedule's name in the names of its backups.
+const DueFormat = "20060102-150405"
+
+// IsScheduledName reports whether a backup is named after a schedule and a time. A random suffix may follow.
+func IsScheduledName(backup, schedule string) bool {
+	rest, hasPrefix := strings.CutPrefix(backup, schedule+"-")
+	_, err := time.Parse(DueFormat, rest[:min(len(rest), len(DueFormat))])
+	return hasPrefix && err == nil
+}
+
+// An archiver reads HorizonFile in HorizonDir. It holds the name of the oldest backup within retention, and is empty
+// until retention has reached a limit. The stream from before that backup is deleted.
+const (
+	HorizonDir  = "/etc/redis-archive"
+	HorizonFile = "horizon"
+)
+
 // Moment says what to restore from an archive. It is the zero value for a backup.
 type Moment struct {
 	Time            time.Time `json:"time,omitzero"`
@@ -48,6 +65,8 @@ type ArchiveReport struct {
 	// NeedsBaseSince is set while the stream that began then has no backup to start from. Gap says why it began.
 	NeedsBaseSince time.Time `json:"needsBaseSince,omitzero"`
 	Gap            string    `json:"gap,omitempty"`
+	// IsBetweenGenerations means that the last stream has ended, and the next has not begun, as while slots move.
+	IsBetweenGenerations bool `json:"isBetweenGenerations,omitempty"`
 	// Problem is the last failure that has not ended.
 	Problem string `json:"problem,omitempty"`
 }

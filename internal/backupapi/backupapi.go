@@ -56,8 +56,6 @@ type Request struct {
 	// Source belongs to Save and Archive, and Target to Restore.
 	Source Source `json:"source,omitzero"`
 	Target Target `json:"target,omitzero"`
-	// KeptBackups names the backups that outlast retention, for which an archive keeps no stream.
-	KeptBackups []string `json:"keptBackups,omitempty"`
 }
 
 // Store is a folder in an S3-compatible store. A restore gets the zero value if its backup is not available.

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/backupapi"
 	"github.com/redis-operator/redis-operator/internal/inventory"
 	"github.com/redis-operator/redis-operator/internal/status"
 	"github.com/redis-operator/redis-operator/k8sutils"
@@ -26,7 +27,7 @@ func (r resolver) addRestore(ctx context.Context, w *inventory.Workload, templat
 	case progress.Done && len(progress.Skipped) > 0:
 		report.NotApplied("spec.restoreFrom left the volumes of " + strings.Join(progress.Skipped, ", ") + " as they were, since they already held data.")
 	case progress.Pending():
-		location, err := backupLocation(ctx, r.reader, w.RestoreFrom)
+		location, moment, err := LocateRestore(ctx, r.reader, w.RestoreFrom)
 		if err != nil {
 			report.RequeueIn(2 * status.WhileWorking) // Backups are not watched for this.
 			// Only a pod can tell whether its volume holds data. Given no location, it refuses to start if not.
@@ -34,7 +35,7 @@ func (r resolver) addRestore(ctx context.Context, w *inventory.Workload, templat
 				return report, err
 			}
 		}
-		w.AddRestore(template, location)
+		w.AddRestore(template, location, moment)
 	}
 	return report, nil
 }
@@ -47,14 +48,40 @@ func mayStartFromVolumes(w *inventory.Workload) bool {
 	return w.MountsOwnPVC() || w.HasPod(func(pod inventory.Pod) bool { return pod.Claim != nil })
 }
 
-func backupLocation(ctx context.Context, reader inventory.Reader, source *v1beta2.RestoreSource) (none v1beta2.S3Location, err error) {
-	if source.S3 != nil {
-		return *source.S3, nil
+// LocateRestore returns the folder that a valid source stands for and, if that is an archive, the moment to restore.
+// The error is a status.Problem if the RedisBackup or the schedule cannot be used.
+func LocateRestore(ctx context.Context, reader inventory.Reader, source *v1beta2.RestoreSource) (location v1beta2.S3Location, moment backupapi.Moment, err error) {
+	switch {
+	case source.S3 != nil:
+		location = *source.S3
+	case source.ScheduleName != "":
+		location, err = archiveLocation(ctx, reader, source.ScheduleName)
+	default:
+		location, err = backupLocation(ctx, reader, source.BackupName)
 	}
+	if err != nil {
+		return location, moment, err
+	}
+	at, err := source.ParseTime()
+	return location, backupapi.Moment{Time: at.UTC(), BeforeLastFlush: source.BeforeLastFlush}, err
+}
+
+// archiveLocation does not ask whether the schedule is still continuous, since an archive outlasts that.
+func archiveLocation(ctx context.Context, reader inventory.Reader, name string) (none v1beta2.S3Location, err error) {
+	schedule := &v1beta2.RedisBackupSchedule{}
+	err = reader.Cached.Get(ctx, reader.Key(name), schedule)
+	if apierrors.IsNotFound(err) {
+		return none, status.Stalled(v1beta2.ReasonBackupMissing,
+			"RedisBackupSchedule %q does not exist. Name another, or give the folder of its archive in s3: PREFIX/NAMESPACE/_archive/SCHEDULE.", name)
+	}
+	return k8sutils.ArchiveLocation(schedule), err
+}
+
+func backupLocation(ctx context.Context, reader inventory.Reader, name string) (none v1beta2.S3Location, err error) {
 	backup := &v1beta2.RedisBackup{}
-	switch err := reader.Cached.Get(ctx, reader.Key(source.BackupName), backup); {
+	switch err := reader.Cached.Get(ctx, reader.Key(name), backup); {
 	case apierrors.IsNotFound(err):
-		return none, status.Stalled(v1beta2.ReasonBackupMissing, "RedisBackup %q does not exist. Name another, or give its folder in spec.restoreFrom.s3.", source.BackupName)
+		return none, status.Stalled(v1beta2.ReasonBackupMissing, "RedisBackup %q does not exist. Name another, or give its folder in s3.", name)
 	case err != nil:
 		return none, err
 	case backup.Failed() || backup.Status.Expired:

@@ -52,6 +52,15 @@ rules:
 - apiGroups:
   - apps
   resources:
+  - deployments
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
+  - apps
+  resources:
   - statefulsets
   verbs:
   - create
@@ -125,6 +134,7 @@ rules:
   resources:
   - redis/finalizers
   - redisbackups/finalizers
+  - redisbackupschedules/finalizers
   - redisclusters/finalizers
   - redisreplications/finalizers
   - redissentinels/finalizers

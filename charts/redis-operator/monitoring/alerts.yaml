@@ -59,6 +59,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "RedisBackupSchedule {{ $labels.namespace }}/{{ $labels.schedule }} has no recent backup."
+      - alert: RedisArchiveLagging
+        expr: max by (namespace, schedule) (redis_operator_archive_lag_seconds) > 60
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The archive of RedisBackupSchedule {{ $labels.namespace }}/{{ $labels.schedule }} cannot restore the last minutes."
+      - alert: RedisArchiveHasGap
+        expr: time() - max by (namespace, schedule) (redis_operator_archive_last_gap_timestamp_seconds) < 3600
+        labels: {severity: info}
+        annotations:
+          summary: "The archive of RedisBackupSchedule {{ $labels.namespace }}/{{ $labels.schedule }} has a gap within the last hour."
   - name: redis-exporter
     rules:
       - alert: RedisMemoryNearlyFull

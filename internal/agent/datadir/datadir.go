@@ -72,6 +72,16 @@ func (d Dir) aofEntries() []string {
 	return slices.Compact(entries)
 }
 
+// RemoveAOFs deletes every AOF.
+func (d Dir) RemoveAOFs() error {
+	for _, entry := range d.aofEntries() {
+		if err := os.RemoveAll(entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d Dir) hasData() bool { return len(d.snapshots())+len(d.aofs()) > 0 }
 
 // lastWritten returns when a snapshot or an AOF last changed. For a manifest, only the parts beside it count, because

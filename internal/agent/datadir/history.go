@@ -29,6 +29,8 @@ type HistoryFile struct {
 	WasPrimary bool `json:"wasPrimary,omitempty"`
 	HadPeers   bool `json:"hadPeers,omitempty"`
 	AOF        bool `json:"aof,omitempty"`
+	// RestoredAOF means that a restore has put an AOF onto the volume, and that no server has run from it yet.
+	RestoredAOF bool `json:"restoredAOF,omitempty"`
 	// Clean means the server shut down in order, with the copy as recorded.
 	Clean bool `json:"clean,omitempty"`
 	// Sizes holds the length of each AOF part, by which a later start notices a lost tail.

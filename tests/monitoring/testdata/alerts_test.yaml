@@ -147,6 +147,29 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, schedule: daily}
             exp_annotations:
               summary: RedisBackupSchedule shop/daily has no recent backup.
+  - name: an archive that stops, and one that has had a gap
+    interval: 1m
+    input_series:
+      - series: 'redis_operator_archive_lag_seconds{namespace="shop", schedule="stopped"}'
+        values: 5+60x90
+      - series: 'redis_operator_archive_lag_seconds{namespace="shop", schedule="resumed"}'
+        values: 5 65 125 5+0x90
+      - series: 'redis_operator_archive_last_gap_timestamp_seconds{namespace="shop", schedule="resumed"}'
+        values: _ _ _ 170+0x90
+    alert_rule_test:
+      - alertname: RedisArchiveLagging
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, schedule: stopped}
+            exp_annotations:
+              summary: The archive of RedisBackupSchedule shop/stopped cannot restore the last minutes.
+      - alertname: RedisArchiveHasGap
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: info, namespace: shop, schedule: resumed}
+            exp_annotations:
+              summary: The archive of RedisBackupSchedule shop/resumed has a gap within the last hour.
+      - {alertname: RedisArchiveHasGap, eval_time: 70m, exp_alerts: []}
   - name: a full store, but not a full cache or a server with no limit
     interval: 1m
     input_series:

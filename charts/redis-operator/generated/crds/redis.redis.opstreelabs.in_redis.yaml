@@ -1816,10 +1816,15 @@ spec:
                   backupName:
                     description: A RedisBackup in this namespace.
                     type: string
+                  beforeLastFlush:
+                    description: Restores the moment just before the last FLUSHALL
+                      or FLUSHDB in the archive.
+                    type: boolean
                   s3:
                     description: |-
                       The folder of a backup, for when its RedisBackup is gone. A folder above it will
-                      do if it holds only that one.
+                      do if it holds only that one. With time or beforeLastFlush, the folder of an
+                      archive: PREFIX/NAMESPACE/_archive/SCHEDULE.
                     properties:
                       addressingStyle:
                         description: |-
@@ -1876,10 +1881,22 @@ spec:
                     required:
                     - bucket
                     type: object
+                  scheduleName:
+                    description: A continuous RedisBackupSchedule in this namespace.
+                      It needs time or beforeLastFlush.
+                    type: string
+                  time:
+                    description: |-
+                      The moment to restore from an archive, in RFC 3339 with a zone, such as
+                      "2027-03-01T14:05:00Z" or "2027-03-01T15:05:00.250+01:00".
+                    maxLength: 64
+                    type: string
                 type: object
                 x-kubernetes-validations:
-                - message: set backupName or s3, not both
-                  rule: (has(self.backupName) && size(self.backupName) > 0) != has(self.s3)
+                - message: set one of backupName, scheduleName and s3
+                  rule: '[has(self.backupName) && size(self.backupName) > 0, has(self.scheduleName)
+                    && size(self.scheduleName) > 0, has(self.s3)].exists_one(isSet,
+                    isSet)'
               securityContext:
                 description: |-
                   Security context of the server container. If absent, new pods meet the

@@ -67,6 +67,11 @@ spec:
           spec:
             description: The desired state.
             properties:
+              continuous:
+                description: |-
+                  Also archives every write to the store, so that any moment since the oldest backup
+                  can be restored. It runs one more pod.
+                type: boolean
               job:
                 description: Settings for the Jobs that take, find and delete the
                   backup.
@@ -221,8 +226,9 @@ spec:
                 - name
                 type: object
               suspend:
-                description: Starts no backup and deletes none. One that is running
-                  goes on.
+                description: |-
+                  Starts no backup, deletes none, and stops a continuous archive. A backup that is
+                  running goes on.
                 type: boolean
               timeZone:
                 description: The IANA time zone of the expression, such as "Europe/Berlin".
@@ -237,10 +243,16 @@ spec:
             default: {}
             description: The state that the operator last saw.
             properties:
+              archiveFolder:
+                description: |-
+                  The folder of the continuous archive within the bucket, which is the prefix to
+                  restore from when the schedule is gone.
+                type: string
               conditions:
                 description: |-
                   Ready: the schedule is in force, or suspended, and its latest backup did not fail.
-                  Stalled: it needs a person, and the message says why.
+                  Stalled: it needs a person, and the message says why. Archiving, if continuous: the
+                  store has all writes but those of the last seconds, and a backup to apply them to.
                 items:
                   properties:
                     lastTransitionTime:
@@ -297,6 +309,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              lastFlushTime:
+                description: When the last FLUSHALL or FLUSHDB in the archive was
+                  made.
+                format: date-time
+                type: string
               lastScheduleTime:
                 description: When the backup that was last started was due.
                 format: date-time
@@ -319,6 +336,26 @@ spec:
                   operator has seen the resource.
                 format: int64
                 type: integer
+              recoverable:
+                description: |-
+                  The newest 20 spans of time that the archive can restore, oldest first. The last has
+                  no end while the archive keeps up: it then reaches to within 10 s of the present.
+                items:
+                  properties:
+                    from:
+                      description: The first moment.
+                      format: date-time
+                      type: string
+                    to:
+                      description: The last moment. It is absent while the span still
+                        grows.
+                      format: date-time
+                      type: string
+                  required:
+                  - from
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec
