@@ -146,7 +146,7 @@ func (a *Archiver) firstIndex(ctx context.Context) (archive.Index, error) {
 
 // startBacklog asks for a snapshot and drops it. A server has no stream until a replica has done so.
 func (s Source) startBacklog(ctx context.Context, primary server) error {
-	conn, socket, err := s.dialAsReplica(ctx, primary.address)
+	conn, socket, err := s.dialAsReplica(ctx, primary.address, nil)
 	if err != nil {
 		return err
 	}

@@ -211,6 +211,7 @@ func TestAnArchiveFollowsAFailoverOfACluster(t *testing.T) {
 		replica.do("CLUSTER FAILOVER")
 		replica.await("Replication", "role", "master")
 		low.await("Replication", "master_link_status", "up")
+		low.do("CLIENT UNPAUSE") // As a handover does. On Redis 6.2 it would apply nothing for 10 s.
 		replica.churn(random, "b")
 		digests := []string{replica.do("DEBUG DIGEST"), high.do("DEBUG DIGEST")}
 		high.do("FLUSHALL", "SET {a}after 1")
@@ -330,4 +331,17 @@ func TestAServerWithNoAOFGetsARestoredStream(t *testing.T) {
 		same(t, "the AOF", restored.info("Persistence", "aof_enabled"), "0")
 		same(t, "the data", restored.do("DEBUG DIGEST"), server.do("DEBUG DIGEST"))
 	})
+}
+
+// With TLS, each write of the server is a read of its own.
+func TestAnArchiveKeepsUpWithManySmallWrites(t *testing.T) {
+	t.Parallel()
+	in := newInstance(t, redistest.Builds(t)[1], agentapi.Standalone)
+	server := in.add()
+	s := in.newSchedule()
+	s.supplyBase()
+	for range 20_000 {
+		redistest.Must(t, server.client.Incr(t.Context(), "counter").Err())
+	}
+	same(t, "the data", s.digestAt(backupapi.Moment{Time: s.quietMoment()}, 0), server.do("DEBUG DIGEST"))
 }

@@ -68,15 +68,23 @@ func RunFromEnv(ctx context.Context, command string, log *slog.Logger) (report b
 		defer serveProgress(attempt)()
 		return attempt.Save(ctx)
 	case backupapi.Archive:
-		debug.SetMemoryLimit(archiverMemory)
-		source := func() (Source, error) { return mountedSource(request.Source) }
-		archiver := &Archiver{Source: source, Store: store, Horizon: mountedHorizon, Interval: segmentInterval, Log: log}
+		archiver := newArchiver(func() (Source, error) { return mountedSource(request.Source) }, store, log)
 		defer serveProgress(archiver)()
-		archiver.Run(ctx)
+		runArchiver(ctx, archiver)
 		return report, nil
 	default:
 		return report, fmt.Errorf("unknown command %q", command)
 	}
+}
+
+func newArchiver(source func() (Source, error), store *Store, log *slog.Logger) *Archiver {
+	return &Archiver{Source: source, Store: store, Horizon: mountedHorizon, Interval: segmentInterval, Log: log}
+}
+
+// runArchiver is for a process that does nothing else.
+func runArchiver(ctx context.Context, archiver *Archiver) {
+	debug.SetMemoryLimit(archiverMemory)
+	archiver.Run(ctx)
 }
 
 // serveProgress answers the operator's requests until stop is called.

@@ -27,10 +27,11 @@ func newReplicaLink(socket net.Conn) replicaLink {
 }
 
 // dialAsReplica returns a connection that has logged in, and its socket, which is closed when ctx ends.
-func (s Source) dialAsReplica(ctx context.Context, address redis.Address) (*redis.Conn, net.Conn, error) {
+// wrap may be nil.
+func (s Source) dialAsReplica(ctx context.Context, address redis.Address, wrap func(net.Conn) net.Conn) (*redis.Conn, net.Conn, error) {
 	dialCtx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	login := redis.Dialer{User: agentapi.ReplicationUser, Password: s.Credentials.Replication, TLS: s.ClientTLS}
+	login := redis.Dialer{User: agentapi.ReplicationUser, Password: s.Credentials.Replication, TLS: s.ClientTLS, Wrap: wrap}
 	conn, err := login.Dial(dialCtx, address)
 	if err != nil {
 		return nil, nil, err

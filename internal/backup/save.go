@@ -155,7 +155,7 @@ func (t *transfer) Read(into []byte) (n int, err error) {
 
 func (t *transfer) begin() (err error) {
 	var socket net.Conn
-	if t.conn, socket, err = t.Source.dialAsReplica(t.ctx, t.from.address); err != nil {
+	if t.conn, socket, err = t.Source.dialAsReplica(t.ctx, t.from.address, nil); err != nil {
 		return err
 	}
 	if t.snapshot, err = requestSnapshot(socket, t.from.info.Engine); err != nil {

@@ -1,10 +1,12 @@
 package backup
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"strings"
 	"time"
 
@@ -73,7 +75,7 @@ func (g *generation) receive(ctx context.Context, source Source, shard int, from
 	if from.info.Offset < position.Offset && !source.catchesUp(ctx, from, redis.Info{ReplID: position.ReplID, Offset: position.Offset}) {
 		return errors.New("the server is behind the archive")
 	}
-	conn, socket, err := source.dialAsReplica(ctx, from.address)
+	conn, socket, err := source.dialAsReplica(ctx, from.address, newGatheringConn)
 	if err != nil {
 		return err
 	}
@@ -94,10 +96,32 @@ func (g *generation) receive(ctx context.Context, source Source, shard int, from
 		if err := g.record(ctx, shard, piece[:size]); err != nil {
 			return err
 		}
-		if size < len(piece)/2 && link.stream.Buffered() == 0 {
+	}
+}
+
+// gatheringConn pauses after a read that has emptied the socket. It lies beneath TLS, which returns each of the server's
+// writes by itself, and would otherwise pause after each.
+type gatheringConn struct {
+	net.Conn
+	buffered  *bufio.Reader
+	isDrained bool
+}
+
+func newGatheringConn(socket net.Conn) net.Conn {
+	return &gatheringConn{Conn: socket, buffered: bufio.NewReaderSize(socket, tailBufferSize)}
+}
+
+func (c *gatheringConn) Read(into []byte) (int, error) {
+	if c.buffered.Buffered() == 0 {
+		if c.isDrained {
 			time.Sleep(gatherTime)
 		}
+		if _, err := c.buffered.Peek(1); err != nil {
+			return 0, err
+		}
+		c.isDrained = c.buffered.Buffered() < tailBufferSize/2
 	}
+	return c.buffered.Read(into)
 }
 
 // continueFrom asks for the stream after a position, under that very ID. It takes no full sync.

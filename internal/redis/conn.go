@@ -46,6 +46,8 @@ type Dialer struct {
 	TLS *tls.Config
 	// WhenFull, if set, returns another way to a server that has turned the connection away.
 	WhenFull func(context.Context, Address) (net.Conn, error)
+	// Wrap, if set, gets each TCP connection before TLS does, and returns the one to use.
+	Wrap func(net.Conn) net.Conn
 }
 
 // Conn is one connection, which is never dialled again. So every call on it reaches the process that answered the
@@ -69,6 +71,9 @@ func (d Dialer) Dial(ctx context.Context, address Address) (*Conn, error) {
 	socket, err := (&net.Dialer{}).DialContext(ctx, "tcp", address.String())
 	if err != nil {
 		return nil, err
+	}
+	if d.Wrap != nil {
+		socket = d.Wrap(socket)
 	}
 	conn, err := d.open(ctx, socket, address)
 	if d.WhenFull == nil {
