@@ -27,5 +27,8 @@ package controllers
 // +kubebuilder:rbac:groups=redis.redis.opstreelabs.in,resources=redisbackupschedules,verbs=get;list;watch
 // +kubebuilder:rbac:groups=redis.redis.opstreelabs.in,resources=redisbackups/status;redisbackupschedules/status,verbs=patch;update
 // +kubebuilder:rbac:groups=redis.redis.opstreelabs.in,resources=redisbackups/finalizers;redisbackupschedules/finalizers,verbs=update
+// +kubebuilder:rbac:groups=redis.redis.opstreelabs.in,resources=redisrestores,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=redis.redis.opstreelabs.in,resources=redisrestores/status,verbs=patch;update
+// +kubebuilder:rbac:groups=redis.redis.opstreelabs.in,resources=redisrestores/finalizers,verbs=update
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;create;patch;delete
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch;create;delete

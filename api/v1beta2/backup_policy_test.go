@@ -37,12 +37,12 @@ func installBackupPolicy(t *testing.T, env *testenv.Env) {
 	}
 }
 
-// backupUser returns a client that may write backups and schedules in the namespace, and has the extra rights.
+// backupUser returns a client that may write backups, schedules and restores in the namespace, and has the extra rights.
 func backupUser(t *testing.T, env *testenv.Env, namespace, name string, extra ...rbacv1.PolicyRule) client.Client {
 	t.Helper()
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: name}
 	role := &rbacv1.Role{ObjectMeta: meta, Rules: append(extra, rbacv1.PolicyRule{
-		APIGroups: []string{v1beta2.GroupVersion.Group}, Resources: []string{"redisbackups", "redisbackupschedules"}, Verbs: []string{"create", "patch"},
+		APIGroups: []string{v1beta2.GroupVersion.Group}, Resources: []string{"redisbackups", "redisbackupschedules", "redisrestores"}, Verbs: []string{"create", "patch"},
 	})}
 	binding := &rbacv1.RoleBinding{
 		ObjectMeta: meta, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: name}},
@@ -105,6 +105,26 @@ func TestABackupNeedsTheRightsThatItUses(t *testing.T) {
 		awaitVerdict(t, c.refusal, func() error {
 			schedule := &v1beta2.RedisBackupSchedule{ObjectMeta: meta, Spec: v1beta2.RedisBackupScheduleSpec{RedisBackupSpec: spec, Schedule: "@daily"}}
 			return c.as.Create(t.Context(), schedule, client.DryRunAll)
+		})
+	}
+
+	stored := func(secret string) v1beta2.RestoreSource {
+		return v1beta2.RestoreSource{S3: &v1beta2.S3Location{Bucket: "backups", CredentialsSecret: secret}}
+	}
+	for _, c := range []struct {
+		as      client.Client
+		from    v1beta2.RestoreSource
+		refusal string
+	}{
+		{limited, stored("keys"), "spec.target: a restore replaces all of the data, so you need the right to get Secret cache-agent"},
+		{reader, stored("keys"), ""},
+		{reader, stored("other"), "spec.from.s3.credentialsSecret: you need the right to get Secret other"},
+		{reader, v1beta2.RestoreSource{BackupName: "of-another"}, "the credentials of a backup"},
+		{editor, v1beta2.RestoreSource{BackupName: "of-another"}, ""},
+	} {
+		spec := v1beta2.RedisRestoreSpec{Target: v1beta2.BackupSource{Kind: v1beta2.KindRedis, Name: "cache"}, From: c.from}
+		awaitVerdict(t, c.refusal, func() error {
+			return c.as.Create(t.Context(), &v1beta2.RedisRestore{ObjectMeta: meta, Spec: spec}, client.DryRunAll)
 		})
 	}
 

@@ -22,6 +22,7 @@ const (
 
 	KindRedisBackup         = "RedisBackup"
 	KindRedisBackupSchedule = "RedisBackupSchedule"
+	KindRedisRestore        = "RedisRestore"
 )
 
 // GroupVersion is the only version of the API, served and stored.
@@ -37,6 +38,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&RedisUser{}, &RedisUserList{},
 		&RedisBackup{}, &RedisBackupList{},
 		&RedisBackupSchedule{}, &RedisBackupScheduleList{},
+		&RedisRestore{}, &RedisRestoreList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

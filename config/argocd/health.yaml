@@ -42,3 +42,4 @@ data:
   resource.customizations.health.redis.redis.opstreelabs.in_RedisUser: *check
   resource.customizations.health.redis.redis.opstreelabs.in_RedisBackup: *check
   resource.customizations.health.redis.redis.opstreelabs.in_RedisBackupSchedule: *check
+  resource.customizations.health.redis.redis.opstreelabs.in_RedisRestore: *check

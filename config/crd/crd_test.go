@@ -14,7 +14,7 @@ import (
 func all(t *testing.T) map[string]*apiextensionsv1.CustomResourceDefinition {
 	t.Helper()
 	crds, err := crd.All()
-	if err != nil || len(crds) != 7 {
+	if err != nil || len(crds) != 8 {
 		t.Fatalf("got %d CRDs and error %v", len(crds), err)
 	}
 	byKind := map[string]*apiextensionsv1.CustomResourceDefinition{}

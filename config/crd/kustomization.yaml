@@ -6,5 +6,6 @@ resources:
   - bases/redis.redis.opstreelabs.in_redisbackupschedules.yaml
   - bases/redis.redis.opstreelabs.in_redisclusters.yaml
   - bases/redis.redis.opstreelabs.in_redisreplications.yaml
+  - bases/redis.redis.opstreelabs.in_redisrestores.yaml
   - bases/redis.redis.opstreelabs.in_redissentinels.yaml
   - bases/redis.redis.opstreelabs.in_redisusers.yaml

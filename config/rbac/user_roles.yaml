@@ -8,9 +8,9 @@ metadata:
 rules:
   - apiGroups: [redis.redis.opstreelabs.in]
     resources:
-      [redis, redisclusters, redisreplications, redissentinels, redisusers, redisbackups, redisbackupschedules,
+      [redis, redisclusters, redisreplications, redissentinels, redisusers, redisbackups, redisbackupschedules, redisrestores,
        redis/status, redisclusters/status, redisreplications/status, redissentinels/status,
-       redisusers/status, redisbackups/status, redisbackupschedules/status,
+       redisusers/status, redisbackups/status, redisbackupschedules/status, redisrestores/status,
        redisclusters/scale, redisreplications/scale, redissentinels/scale]
     verbs: [get, list, watch]
 ---
@@ -22,7 +22,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [redis.redis.opstreelabs.in]
-    resources: [redis, redisclusters, redisreplications, redissentinels, redisusers, redisbackups, redisbackupschedules]
+    resources: [redis, redisclusters, redisreplications, redissentinels, redisusers, redisbackups, redisbackupschedules, redisrestores]
     verbs: [create, update, patch, delete, deletecollection]
   - apiGroups: [redis.redis.opstreelabs.in]
     resources: [redisclusters/scale, redisreplications/scale, redissentinels/scale]

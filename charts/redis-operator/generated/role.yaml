@@ -123,6 +123,7 @@ rules:
   - redis
   - redisclusters
   - redisreplications
+  - redisrestores
   - redissentinels
   verbs:
   - get
@@ -137,6 +138,7 @@ rules:
   - redisbackupschedules/finalizers
   - redisclusters/finalizers
   - redisreplications/finalizers
+  - redisrestores/finalizers
   - redissentinels/finalizers
   - redisusers/finalizers
   verbs:
@@ -149,6 +151,7 @@ rules:
   - redisbackupschedules/status
   - redisclusters/status
   - redisreplications/status
+  - redisrestores/status
   - redissentinels/status
   - redisusers/status
   verbs:
