@@ -111,15 +111,16 @@ var withoutEffect = map[string]*regexp.Regexp{
 
 // testedElsewhere holds the fields and blocks that shape what the operator does rather than these objects.
 var testedElsewhere = map[string]string{
-	"KubernetesConfig.UpdateStrategy": "k8sutils.TestHeldBack",
-	"SecretKey.Generate":              "TestPasswordIsGeneratedOnce",
-	"SecretKey.RotationOverlap":       "TestOldPasswordsStayForTheOverlap",
-	"RedisExporter.PodMonitor":        "the PodMonitor tests",
-	"Failover.LostNodeTimeout":        "the lost node tests",
-	"DataSpec.RestoreFrom":            "the restore tests",
-	"CommonSpec.Hibernate":            "the hibernation suite",
-	"TLSConfig.Generate":              "the users suite",
-	"TLSConfig.AllowPlaintext":        "the tests of tlsstage, and TestTLS of the fault suite",
+	"KubernetesConfig.UpdateStrategy":     "k8sutils.TestHeldBack",
+	"SecretKey.Generate":                  "TestPasswordIsGeneratedOnce",
+	"SecretKey.RotationOverlap":           "TestOldPasswordsStayForTheOverlap",
+	"RedisExporter.PodMonitor":            "the PodMonitor tests",
+	"Failover.LostNodeTimeout":            "the lost node tests",
+	"DataSpec.RestoreFrom":                "the restore tests",
+	"CommonSpec.Hibernate":                "the hibernation suite",
+	"RedisReplicationSpec.PromotionToken": "the sites suite",
+	"TLSConfig.Generate":                  "the users suite",
+	"TLSConfig.AllowPlaintext":            "the tests of tlsstage, and TestTLS of the fault suite",
 }
 
 // cannotBeUndone holds the sizes that go down only once running pods have been drained, and the volumes that stay once added.

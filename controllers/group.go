@@ -52,10 +52,17 @@ func (e *groupEnvironment) Observe(ctx context.Context) group.Group {
 		Synchronous:   w.Synchronous,
 		Force:         requests.Force,
 		Switchover:    requests.Switchover,
-		Import:        group.Import{Wanted: e.snapshot.Import.Source != nil, Begun: e.snapshot.Import.Begun},
+		Import:        observedImport(e.snapshot.Import),
 	}
 	adoption.RankRestarted(&e.observed, e.data, w.Adopted())
 	return e.observed
+}
+
+func observedImport(state inventory.Import) group.Import {
+	return group.Import{
+		Wanted: state.Source != nil, Begun: state.Begun,
+		Standby: state.Standby, PromotionToken: state.PromotionToken, DemotionToken: state.DemotionToken,
+	}
 }
 
 // Record writes the plan into the resource's status, under its optimistic lock.

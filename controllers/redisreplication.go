@@ -48,11 +48,7 @@ func (replicationKind) watchRelated(b *builder.Builder, _ func(string) handler.M
 }
 
 func (replicationKind) loadRelated(ctx context.Context, reader inventory.Reader, draft *v1beta2.RedisReplication, snapshot inventory.Snapshot) (inventory.Snapshot, error) {
-	snapshot.Import = inventory.Import{
-		Source:     draft.Spec.ReplicaOf,
-		Begun:      draft.Status.ReplicaOf != nil,
-		HadPrimary: draft.Status.Failover != nil && draft.Status.Failover.Primary != "",
-	}
+	snapshot.Import = inventory.ImportOf(draft)
 
 	if snapshot.Main.HasGate() {
 		return snapshot, nil // A RedisSentinel that names it is refused, and keeps to the group that it had.
@@ -175,7 +171,7 @@ func fillPrimary(own *v1beta2.RedisReplicationStatus, plan group.Plan, recordedP
 func fillImport(own *v1beta2.RedisReplicationStatus, env *groupEnvironment, plan group.Plan) status.Report {
 	if !plan.Importing {
 		own.ReplicaOf = nil
-		return status.Report{}
+		return health.Demotion(env.snapshot, env.data.Named(plan.Primary))
 	}
 	link, report := health.Import(env.snapshot, env.data.Named(plan.Primary))
 	linkChanged := own.ReplicaOf == nil || own.ReplicaOf.LinkUp != link.LinkUp
@@ -183,6 +179,7 @@ func fillImport(own *v1beta2.RedisReplicationStatus, env *groupEnvironment, plan
 		own.ReplicaOf = &link
 		env.cache.lagReported = time.Now()
 	}
+	own.ReplicaOf.Standby, own.ReplicaOf.DemotionToken = env.snapshot.Import.Standby, plan.DemotionToken.String()
 	report.RequeueIn(lagInterval)
 	return report
 }

@@ -55,7 +55,7 @@ func checkLimits(s PodSet, settings agentapi.Settings, config redisconf.Config, 
 	check(configSources(s), len(config), MaxDirectives, "directives")
 	check(configSources(s), agentapi.ConfigSize(config), v1beta2.MaxConfigBytes, "bytes of directives")
 	check("the password (redisSecret or requirepass)", len(settings.Password), MaxPasswordBytes, "bytes")
-	if source := settings.Source; source != nil {
+	if source := settings.SourceOrNext(); source != nil {
 		check("the password of spec.replicaOf.passwordSecret", len(source.Password), MaxPasswordBytes, "bytes")
 		if files := source.TLS; files != nil {
 			check("the Secret of spec.replicaOf.tls", len(files.CA)+len(files.Cert)+len(files.Key), MaxSourceTLSBytes, "bytes of certificates and key")

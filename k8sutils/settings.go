@@ -28,6 +28,7 @@ type Inputs struct {
 	ConfigFiles map[string]string
 	ACLFile     string
 	Source      *agentapi.Source
+	NextSource  *agentapi.Source
 	NodePorts   map[string]agentapi.NodePorts
 	External    map[string]redis.Address
 	// SingleMember means no second pod exists or is wanted.
@@ -78,7 +79,7 @@ func (s PodSet) Settings(inputs Inputs) (agentapi.Settings, error) {
 	if s.Mode != agentapi.Standalone {
 		settings.Members = settings.Domain + "."
 		settings.PrimaryService = s.ServiceHost(v1beta2.PrimaryServiceName(s.Owner.GetName())) + "."
-		settings.Source = inputs.Source
+		settings.Source, settings.NextSource = inputs.Source, inputs.NextSource
 		settings.SingleMember = inputs.SingleMember && inputs.Source == nil
 		settings.UserSetsFence = custom.Config.Has(redis.FenceSetting)
 	}

@@ -44,6 +44,7 @@ const (
 	ReasonForming             = "Forming"
 	ReasonResharding          = "Resharding"
 	ReasonImporting           = "Importing"
+	ReasonDemoting            = "Demoting"
 )
 
 // Reasons that concern the servers, and need a person unless what is missing returns.
@@ -57,6 +58,7 @@ const (
 	ReasonScaleInWouldNotFit   = "ScaleInWouldNotFit"
 	ReasonImportRefused        = "ImportRefused"
 	ReasonSourceDiverged       = "SourceDiverged"
+	ReasonPromotionRefused     = "PromotionRefused"
 )
 
 // Reasons for which a client's write would fail, although the servers run.

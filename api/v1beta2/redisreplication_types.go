@@ -57,9 +57,14 @@ type RedisReplicationSpec struct {
 	Sentinel *EmbeddedSentinel `json:"sentinel,omitempty"`
 
 	// Makes the instance a read-only copy of an outside Redis. Removing it ends the
-	// import and lets clients write. It is refused on an instance that holds data.
+	// import and lets clients write. On an instance that holds data, it needs standby.
 	// +optional
 	ReplicaOf *ReplicaOf `json:"replicaOf,omitempty"`
+
+	// Promotes a standby whose replicaOf is removed. It is status.replicaOf.demotionToken
+	// of the other site, and has no further effect after the promotion.
+	// +optional
+	PromotionToken string `json:"promotionToken,omitempty"`
 }
 
 // Durability says when a write is acknowledged.

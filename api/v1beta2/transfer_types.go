@@ -180,6 +180,11 @@ type ReplicaOf struct {
 	// Connects with TLS. Give an empty object for a certificate from a public CA.
 	// +optional
 	TLS *ReplicaOfTLS `json:"tls,omitempty"`
+
+	// Makes the instance the standby of another site's RedisReplication. An instance
+	// with data is demoted first, and a standby is promoted only with promotionToken or by force.
+	// +optional
+	Standby bool `json:"standby,omitempty"`
 }
 
 // ReplicaOfTLS says how to verify an outside Redis.
@@ -203,4 +208,13 @@ type ReplicaOfStatus struct {
 	// How many bytes of its replication stream have not arrived, while that is known.
 	// +optional
 	LagBytes *int64 `json:"lagBytes,omitempty"`
+
+	// Whether the instance is a standby, and so needs a token to be promoted.
+	// +optional
+	Standby bool `json:"standby,omitempty"`
+
+	// Set once this site has been demoted, until it follows the new primary. It is
+	// the other site's spec.promotionToken.
+	// +optional
+	DemotionToken string `json:"demotionToken,omitempty"`
 }

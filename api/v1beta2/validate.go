@@ -49,6 +49,7 @@ func (r *RedisReplication) Validate() field.ErrorList {
 	p.layout(r.layout())
 	p.failover(specPath.Child("failover"), r.Spec.Failover)
 	p.replicaOf(&r.Spec)
+	p.standby(&r.Spec)
 	p.durability(&r.Spec)
 	p.externalAccess(r.Spec.ExternalAccess)
 	p.hibernation(r, r.layout())
@@ -147,7 +148,7 @@ func (p *problems) durability(spec *RedisReplicationSpec) {
 	}
 	if spec.ReplicaOf != nil {
 		p.add(field.Forbidden(specPath.Child("durability"),
-			"cannot be Synchronous during an import, as the source acknowledges the writes; set it when you remove spec.replicaOf"))
+			"cannot be Synchronous during an import or in a standby, as the source acknowledges the writes; set it when you remove spec.replicaOf"))
 	}
 }
 

@@ -152,6 +152,8 @@ charts:
       username: string
       passwordSecret: {name: string, key: string}
       tls: object
+      standby: boolean
+    promotionToken: string
     sentinel:
       <<: [*pods, *placement, *sentinelSettings]
       enabled: boolean

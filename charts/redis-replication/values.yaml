@@ -73,7 +73,10 @@ failover:
   lostNodeTimeout: ""
 
 # An outside Redis to copy until this is removed: host, port, username, passwordSecret and tls.
+# With standby: true, it is another site that this one can take over from.
 replicaOf: {}
+# Promotes a standby when replicaOf is removed: status.replicaOf.demotionToken of the other site.
+promotionToken: ""
 
 # enabled: null keeps the operator's default budget, and false means none. maxUnavailable wins.
 pdb:

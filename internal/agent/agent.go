@@ -66,11 +66,11 @@ func newAgent(env *environment) *agent {
 	hold := &writeHold{status: status, server: server}
 	clientGate := newGate(env, server)
 	clients := &clientMover{status: status, server: server, hold: hold, gate: clientGate, peers: peers, operator: operator}
-	importer := &importer{env: env, status: status, settings: settings, server: server, peers: peers}
+	importer := &importer{env: env, status: status, settings: settings, server: server, peers: peers, aside: aside}
 	suspender := &suspender{env: env, status: status, server: server, hold: hold}
 	handovers := &handoverRunner{
 		env: env, status: status, server: server, role: role, peers: peers, clients: clients, cluster: cluster, suspender: suspender,
-		gate: clientGate,
+		gate: clientGate, importer: importer,
 	}
 	leases := newLeaseState(env, status, settings)
 	candidate := &candidate{

@@ -22,6 +22,7 @@ type handoverRunner struct {
 	cluster   *clusterNode
 	suspender *suspender
 	gate      *gate.Gate
+	importer  *importer
 }
 
 // start answers the operator's request for a handover, which goes on in the background.
@@ -70,6 +71,17 @@ func (r *handoverRunner) handOver(ctx context.Context, targets []string) error {
 		cancel()
 		resumeGate()
 	}
+	r.finish(err)
+	if err == nil {
+		r.env.log.Info("Handed over", "primary", successor, "took", time.Since(began).Round(time.Millisecond))
+	} else if !errors.Is(err, handover.ErrNoTarget) {
+		r.env.log.Error("The handover failed", "error", err)
+	}
+	return err
+}
+
+// finish reports that a handover has ended with this result.
+func (r *handoverRunner) finish(err error) {
 	r.status.update(func(s *snapshot) {
 		s.HandingOver = false
 		s.HandoverTarget = ""
@@ -79,12 +91,6 @@ func (r *handoverRunner) handOver(ctx context.Context, targets []string) error {
 			s.handoverFailedAt = time.Now()
 		}
 	})
-	if err == nil {
-		r.env.log.Info("Handed over", "primary", successor, "took", time.Since(began).Round(time.Millisecond))
-	} else if !errors.Is(err, handover.ErrNoTarget) {
-		r.env.log.Error("The handover failed", "error", err)
-	}
-	return err
 }
 
 // pauseAfter returns for how long the pause of a handover with this result must stay. In a Cluster, an election that has

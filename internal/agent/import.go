@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/history"
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/relay"
 )
@@ -29,11 +30,12 @@ type importer struct {
 	settings *settingsStore
 	server   *localServer
 	peers    *peers
+	aside    *asideManager
 }
 
 // run waits until the settings name an outside server, and then relays the server's connections until ctx ends.
 func (im *importer) run(ctx context.Context) {
-	for im.settings.get().Source == nil {
+	for im.settings.get().SourceOrNext() == nil {
 		if !awaitTick(ctx, settingsPollInterval) {
 			return
 		}
@@ -48,8 +50,12 @@ func (im *importer) run(ctx context.Context) {
 }
 
 func (im *importer) listen(ctx context.Context) (net.Listener, error) {
-	address := redis.Address{Host: cmp.Or(im.env.Bind, redis.Nowhere.Host), Port: agentapi.ImportPort(im.env.Pod.Port)}
-	return (&net.ListenConfig{}).Listen(ctx, "tcp", address.String())
+	return (&net.ListenConfig{}).Listen(ctx, "tcp", im.address().String())
+}
+
+// address is what the server follows in order to import.
+func (im *importer) address() redis.Address {
+	return redis.Address{Host: cmp.Or(im.env.Bind, redis.Nowhere.Host), Port: agentapi.ImportPort(im.env.Pod.Port)}
 }
 
 // relay serves one replication connection of the local server. It answers the PING and the AUTH itself, and passes on
@@ -71,10 +77,11 @@ func (im *importer) relay(ctx context.Context, replica net.Conn) {
 	if string(start) == "*1" && readCommand(requests, "PING") {
 		_, _ = io.WriteString(replica, "+PONG\r\n")
 	}
-	if s.Source == nil || !readCommand(requests, "AUTH", agentapi.ReplicationUser, s.Credentials.Replication) {
+	named := s.SourceOrNext()
+	if named == nil || !readCommand(requests, "AUTH", agentapi.ReplicationUser, s.Credentials.Replication) {
 		return
 	}
-	source, err := im.checkSource(ctx, s.Source)
+	source, err := im.checkSource(ctx, named)
 	if err != nil {
 		source.conn.Close()
 		return // publishProgress reports it.
@@ -84,6 +91,9 @@ func (im *importer) relay(ctx context.Context, replica net.Conn) {
 
 	stream := source.conn.Stream()
 	defer func() { _ = stream.Close() }() // Before source.conn, whose Close would wait for the read below to return.
+	if named.Standby && hidePort(requests, stream) != nil {
+		return
+	}
 	forward := func(to io.Writer, from io.Reader) {
 		_, _ = io.Copy(to, from)
 		cancel()
@@ -91,7 +101,7 @@ func (im *importer) relay(ctx context.Context, replica net.Conn) {
 	go forward(stream, requests)
 	go forward(replica, stream)
 	for awaitTick(ctx, settingsPollInterval) {
-		if !reflect.DeepEqual(im.settings.get().Source, s.Source) {
+		if !reflect.DeepEqual(im.settings.get().SourceOrNext(), named) {
 			return
 		}
 	}
@@ -108,31 +118,36 @@ func readCommand(requests io.Reader, words ...string) bool {
 	return err == nil && subtle.ConstantTimeCompare(got, expected) == 1
 }
 
-// publishProgress reports how far the server is behind the outside one, or why it does not follow it.
+// publishProgress reports how far the server is behind the outside one, or why it does not follow it. Before a demotion,
+// it reports whether the other site can take over.
 func (im *importer) publishProgress(ctx context.Context) {
-	var problem string
-	var refusal sourceRefusedError
-	var refusedReplID string
-	var lag *int64
-	current := im.status.read()
-	if current.State == agentapi.Up && im.env.isImporting(current.info) {
-		source, err := im.checkSource(ctx, im.settings.get().Source)
-		source.conn.Close()
-		own := source.own.info
-		if err != nil {
-			problem = redis.Cause(err)
-		} else if own.ReplID == source.info.ReplID {
-			lag = new(max(0, source.info.Offset-own.Offset))
-		}
-		if errors.As(err, &refusal) {
-			refusedReplID = source.info.ReplID
-		}
+	var source sourceCheck
+	var site history.OtherSite
+	var err error
+	current, settings := im.status.read(), im.settings.get()
+	isImporting := current.State == agentapi.Up && im.env.isImporting(current.info)
+	if isImporting {
+		source, err = im.checkSource(ctx, settings.SourceOrNext())
+	} else if settings.NextSource != nil {
+		source, site, err = im.checkOtherSite(ctx, settings.NextSource)
 	}
+	source.conn.Close()
+	if accepted, isDue := errors.AsType[setAsideError](err); isDue && source.own.State == agentapi.Up {
+		err = cmp.Or(im.aside.restartWithoutData(ctx, source.own, accepted.lostBytes), err)
+	}
+
+	refusal, isRefused := errors.AsType[sourceRefusedError](err)
 	im.status.update(func(s *snapshot) {
-		s.SourceError = problem
-		s.SourceRefusal = refusal.kind
-		s.SourceReplID = refusedReplID
-		s.SourceLag = lag
+		s.SourceError, s.SourceReplID, s.SourceLag = "", "", nil
+		s.SourceRefusal, s.OtherSite = refusal.kind, site
+		if err != nil {
+			s.SourceError = redis.Cause(err)
+		} else if own := source.own.info; isImporting && own.ReplID == source.info.ReplID {
+			s.SourceLag = new(max(0, source.info.Offset-own.Offset))
+		}
+		if isRefused {
+			s.SourceReplID = source.info.ReplID
+		}
 	})
 }
 
@@ -144,7 +159,11 @@ func (im *importer) cutOver(ctx context.Context, current snapshot, _ agentapi.Re
 	}
 	ctx, cancel := context.WithTimeout(ctx, sourceTimeout+serverTimeout)
 	defer cancel()
-	source, err := im.checkSource(ctx, im.settings.get().Source)
+	named := im.settings.get().SourceOrNext()
+	if named != nil && named.Standby {
+		return im.promoteStandby(ctx, named)
+	}
+	source, err := im.checkSource(ctx, named)
 	source.conn.Close()
 	switch {
 	case err == nil:
@@ -156,6 +175,10 @@ func (im *importer) cutOver(ctx context.Context, current snapshot, _ agentapi.Re
 	default:
 		return fmt.Errorf("the outside server may hold further writes: %s", redis.Cause(err))
 	}
+	return im.promote(ctx)
+}
+
+func (im *importer) promote(ctx context.Context) error {
 	return im.server.do(context.WithoutCancel(ctx), func(ctx context.Context, conn *redis.Conn) error { return conn.Promote(ctx) })
 }
 

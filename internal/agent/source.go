@@ -62,10 +62,21 @@ func (im *importer) checkSource(ctx context.Context, source *agentapi.Source) (c
 	if alreadyFollows && !check.info.Loading {
 		return check, nil
 	}
-	if check.info.RunID == check.own.RunID || im.peers.hasMember(ctx, check.info.RunID) {
-		return check, unsuitable("it is one of this instance's own pods")
+	if err := im.refuseOwnPod(ctx, check); err != nil {
+		return check, err
 	}
-	return check, validateSource(im.env.release(), check.own.Copy, check.info, source.AcceptedReplID)
+	validate := validateSource
+	if source.Standby {
+		validate = validateStandbySource
+	}
+	return check, validate(im.env.release(), check.own.Copy, check.info, source.AcceptedReplID)
+}
+
+func (im *importer) refuseOwnPod(ctx context.Context, check sourceCheck) error {
+	if check.info.RunID == check.own.RunID || im.peers.hasMember(ctx, check.info.RunID) {
+		return unsuitable("it is one of this instance's own pods")
+	}
+	return nil
 }
 
 // dialSource connects to the outside server and runs INFO. The caller closes conn even after an error.
@@ -88,16 +99,11 @@ func dialSource(ctx context.Context, source *agentapi.Source) (conn *redis.Conn,
 // validateSource returns an error unless a server that holds own may sync from source. acceptedReplID names a history that
 // the user has allowed to overwrite own.
 func validateSource(release engine.Engine, own history.Copy, source redis.Info, acceptedReplID string) error {
+	if err := refuseUnsuitable(release, source); err != nil {
+		return err
+	}
 	theirs := copyOfSource(source)
 	switch {
-	case source.Mode == "cluster":
-		return unsuitable("it is a node of a Redis Cluster, and holds only a part of the keys")
-	case source.Mode == "sentinel":
-		return unsuitable("it is a Sentinel, and holds no keys")
-	case !release.CanRead(source.Engine): // Each attempt would cost the outside server a snapshot, and this one its data.
-		return unsuitable("%s cannot read the data of %s", release, source.Engine)
-	case source.Loading:
-		return errors.New("it is loading its data")
 	case own.BytesBeyond(theirs) == 0:
 		return nil
 	case !source.IsPrimary && !source.LinkUp: // It serves no sync, and may yet get the right data from its own primary.
@@ -110,6 +116,22 @@ func validateSource(release engine.Engine, own history.Copy, source redis.Info, 
 		return diverged("it is empty, and no longer has the history that was imported")
 	default:
 		return diverged("it does not have the history that was imported, as after a restart from an AOF or with other data")
+	}
+}
+
+// refuseUnsuitable returns an error if no server of this release could sync from source now, whatever it holds.
+func refuseUnsuitable(release engine.Engine, source redis.Info) error {
+	switch {
+	case source.Mode == "cluster":
+		return unsuitable("it is a node of a Redis Cluster, and holds only a part of the keys")
+	case source.Mode == "sentinel":
+		return unsuitable("it is a Sentinel, and holds no keys")
+	case !release.CanRead(source.Engine): // Each attempt would cost the outside server a snapshot, and this one its data.
+		return unsuitable("%s cannot read the data of %s", release, source.Engine)
+	case source.Loading:
+		return errors.New("it is loading its data")
+	default:
+		return nil
 	}
 }
 

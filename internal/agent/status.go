@@ -62,7 +62,7 @@ func (s *snapshot) changeKey() string {
 		s.Copy.Timelines.Head().Writer, s.PrimarySilent, s.Stopping, s.HandingOver, s.HandoverTarget, s.HandoverError, s.Settings,
 		s.SettingsError, s.sentinelSummary, s.RestartFor, s.Certificate, s.Logins, s.ACLFileRequiresLogin, s.SourceError, s.Process,
 		s.InSync, s.ViewDigest, s.Node.HasOpenSlots(), s.SetAside, s.Refusal, s.DiskProblem, s.demotedAt, s.suspended, s.lease,
-		s.backstopFiredAt, s.holdsWrites, s.gatePassedUnder, s.gateProblem, s.gateIsOnlyRoute)
+		s.backstopFiredAt, s.holdsWrites, s.gatePassedUnder, s.gateProblem, s.gateIsOnlyRoute, s.OtherSite)
 }
 
 // hasRole reports whether the server is a primary, or a replica with a link to one.

@@ -31,6 +31,7 @@ const (
 	PathSetAside = "/v1/set-aside"
 	PathRelease  = "/v1/release"
 	PathCutOver  = "/v1/cut-over"
+	PathDemote   = "/v1/demote"
 )
 
 // ProtocolVersion grows when agents learn a call or a status field that the operator must not expect of older ones.
@@ -129,6 +130,8 @@ type Status struct {
 	// SourceRefusal is set if SourceError needs a person. SourceReplID is then the outside server's replication ID.
 	SourceRefusal SourceRefusal `json:"sourceRefusal,omitempty"`
 	SourceReplID  string        `json:"sourceReplID,omitempty"`
+	// OtherSite is set if the group may be demoted in favour of Settings.NextSource. If not, SourceError says why.
+	OtherSite history.OtherSite `json:"otherSite,omitempty"`
 
 	// SetAside lists the copies on the pod's volume that hold writes which the primary lacked, newest first.
 	SetAside []SetAside `json:"setAside,omitempty"`

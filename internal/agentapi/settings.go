@@ -3,6 +3,7 @@
 package agentapi
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -119,6 +120,8 @@ type Settings struct {
 
 	// Source is the outside server that the group imports from.
 	Source *Source `json:"source,omitempty"`
+	// NextSource is the other site, while a group with a primary of its own waits to be demoted.
+	NextSource *Source `json:"nextSource,omitempty"`
 	// NodePorts are what each Cluster pod announces, if it is reached through its node.
 	NodePorts map[string]NodePorts `json:"nodePorts,omitempty"`
 	// External is where clients outside Kubernetes reach each pod. An empty Host stands for the address of the pod's node.
@@ -183,7 +186,12 @@ type Source struct {
 	TLS      *SourceTLS    `json:"tls,omitempty"`
 	// AcceptedReplID names a history of the server that may overwrite what has been imported so far.
 	AcceptedReplID string `json:"acceptedReplID,omitempty"`
+	// Standby means that the server is another site, with which the group can swap roles.
+	Standby bool `json:"standby,omitempty"`
 }
+
+// SourceOrNext returns the outside server that the settings name, or nil.
+func (s Settings) SourceOrNext() *Source { return cmp.Or(s.Source, s.NextSource) }
 
 // SourceRefusal says why an agent does not follow a Source that it can reach.
 type SourceRefusal string

@@ -13,22 +13,23 @@ import (
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
 
-// importSource returns the external server that the agents are to relay, or nil.
-func (r resolver) importSource(ctx context.Context, w *inventory.Workload) (*agentapi.Source, error) {
+// importSource returns the external server that the agents are to relay. For a group that has yet to be demoted, it returns
+// that server as next instead. Either may be nil.
+func (r resolver) importSource(ctx context.Context, w *inventory.Workload) (source, next *agentapi.Source, err error) {
 	state := r.snapshot.Import
+	accepted := w.Owner.GetAnnotations()[v1beta2.AnnotationAcceptSource]
 	switch {
 	case w.IsSentinel():
-		return nil, nil
 	case state.Source == nil && state.Begun && w.Current != nil: // It stays until the cutover is done.
-		return w.Current.Source, nil
+		source = w.Current.SourceOrNext()
 	case state.Source == nil:
-		return nil, nil
-	case !state.Begun && state.HadPrimary:
+	case state.Begun || !state.HadPrimary:
+		source, err = readSource(ctx, r.reader, state.Source, accepted)
+	case state.Standby:
 		// Agents with a source relax their guards, so a group with data of its own gets none until the import is accepted.
-		return nil, nil
-	default:
-		return readSource(ctx, r.reader, state.Source, w.Owner.GetAnnotations()[v1beta2.AnnotationAcceptSource])
+		next, err = readSource(ctx, r.reader, state.Source, accepted)
 	}
+	return source, next, err
 }
 
 func readSource(ctx context.Context, reader inventory.Reader, spec *v1beta2.ReplicaOf, acceptedReplID string) (*agentapi.Source, error) {
@@ -38,7 +39,7 @@ func readSource(ctx context.Context, reader inventory.Reader, spec *v1beta2.Repl
 	}
 	source := &agentapi.Source{
 		Address: redis.Address{Host: spec.Host, Port: int(spec.Port)}, User: spec.Username, Password: password,
-		AcceptedReplID: strings.ToLower(strings.TrimSpace(acceptedReplID)),
+		AcceptedReplID: strings.ToLower(strings.TrimSpace(acceptedReplID)), Standby: spec.Standby,
 	}
 	if spec.TLS == nil {
 		return source, nil

@@ -146,7 +146,7 @@ func (r resolver) inputs(ctx context.Context, w *inventory.Workload) (inputs k8s
 	if inputs.ConfigFiles, err = readConfigFiles(ctx, r.reader, w); err != nil {
 		return inputs, err
 	}
-	if inputs.Source, err = r.importSource(ctx, w); err != nil {
+	if inputs.Source, inputs.NextSource, err = r.importSource(ctx, w); err != nil {
 		return inputs, err
 	}
 	if inputs.NodePorts, err = readNodePorts(ctx, r.reader, w); err != nil {

@@ -20,6 +20,7 @@ var agentPaths = map[topology.Verb]string{
 	topology.HandOver: agentapi.PathHandover,
 	topology.Release:  agentapi.PathRelease,
 	topology.CutOver:  agentapi.PathCutOver,
+	topology.Demote:   agentapi.PathDemote,
 
 	topology.Dismiss:    agentapi.PathDismissReplicas,
 	topology.SetWitness: agentapi.PathWitness,

@@ -19,19 +19,24 @@ func Import(snapshot inventory.Snapshot, importer *observe.Server) (link v1beta2
 	link.LinkUp = importer.Info.LinkUp && importer.Info.Follows == importer.ImportAddress()
 	link.LagBytes = importer.Status.SourceLag
 	if source := snapshot.Import.Source; source != nil && !link.LinkUp {
-		report.NotReady(sourceProblem(snapshot.Main, source.Host, importer))
+		report.NotReady(sourceProblem(snapshot.Main, source, importer))
 	}
 	return link, report
 }
 
-// sourceProblem says why the importer does not follow the server at host, or returns nil if no cause is known.
-func sourceProblem(w *inventory.Workload, host string, importer *observe.Server) *status.Problem {
+// sourceProblem says why the importer does not follow the source, or returns nil if no cause is known.
+func sourceProblem(w *inventory.Workload, source *v1beta2.ReplicaOf, importer *observe.Server) *status.Problem {
+	host := source.Host
 	const refused = "spec.replicaOf.host %s cannot be imported from: %s. Name another server, or remove spec.replicaOf."
 	switch agent := importer.Status; {
 	case namesOwnInstance(w, host):
 		return status.Stalled(v1beta2.ReasonImportRefused, refused, host, "it leads to this instance itself")
 	case agent.SourceRefusal == agentapi.SourceUnsuitable:
 		return status.Stalled(v1beta2.ReasonImportRefused, refused, host, agent.SourceError)
+	case agent.SourceRefusal == agentapi.SourceDiverged && source.Standby:
+		return status.Stalled(v1beta2.ReasonSourceDiverged, "%s keeps its copy, read-only, and does not follow %s: %s. "+
+			"To set this site's data aside and follow that server, set the annotation %s=%s.",
+			importer.Name, host, agent.SourceError, v1beta2.AnnotationAcceptSource, agent.SourceReplID)
 	case agent.SourceRefusal == agentapi.SourceDiverged:
 		return status.Stalled(v1beta2.ReasonSourceDiverged, "%s keeps its copy, and no longer follows %s: %s. To go on with the copy, "+
 			"remove spec.replicaOf. To overwrite it with that server's data, set the annotation %s=%s.",

@@ -35,6 +35,8 @@ var reasons = map[topology.Reason]string{
 	topology.ScaleInWouldNotFit:   v1beta2.ReasonScaleInWouldNotFit,
 	topology.ImportRefused:        v1beta2.ReasonImportRefused,
 	topology.SourceDiverged:       v1beta2.ReasonSourceDiverged,
+	topology.Demoting:             v1beta2.ReasonDemoting,
+	topology.PromotionRefused:     v1beta2.ReasonPromotionRefused,
 }
 
 // Servers reports on the servers that hold data, given the step that was decided for them.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/history"
 	"github.com/redis-operator/redis-operator/internal/status"
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
@@ -33,6 +34,24 @@ type Import struct {
 	Source *v1beta2.ReplicaOf
 	// Begun means that the status records an import, and HadPrimary that the group has had a primary of its own.
 	Begun, HadPrimary bool
+	// Standby is what Source says or, once that has been removed, the status.
+	Standby bool
+	// PromotionToken is that of the spec, and DemotionToken that of the status.
+	PromotionToken, DemotionToken history.Token
+}
+
+// ImportOf reads a replication's spec and status. A token that cannot be read counts as none, and validation reports it.
+func ImportOf(r *v1beta2.RedisReplication) Import {
+	state := Import{Source: r.Spec.ReplicaOf, HadPrimary: r.Status.Failover != nil && r.Status.Failover.Primary != ""}
+	state.PromotionToken, _ = history.ParseToken(r.Spec.PromotionToken)
+	if running := r.Status.ReplicaOf; running != nil {
+		state.Begun, state.Standby = true, running.Standby
+		state.DemotionToken, _ = history.ParseToken(running.DemotionToken)
+	}
+	if state.Source != nil {
+		state.Standby = state.Source.Standby
+	}
+	return state
 }
 
 // Snapshot reads the instance's own workloads. The kinds add what relates them to other resources.

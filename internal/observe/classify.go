@@ -37,6 +37,7 @@ func Classify(target Target, answers Answers) topology.Member {
 	m, status, info := target.Member, answers.Status, answers.Info
 	m.Engine, m.Copy, m.IsPrimary = status.Engine, status.Copy, status.IsPrimary
 	m.HandingOver, m.HandoverError = status.HandingOver, status.HandoverError
+	m.OtherSite = status.OtherSite
 	m.Terminating = m.Terminating || status.Stopping
 	m.Machine, m.Lease = target.Node, status.Lease
 	m.ScriptsPassFence = info.ScriptsPassFence

@@ -47,6 +47,9 @@ func (r report) headline() string {
 	} else if source != nil {
 		lines = append(lines, "Import: not linked to the outside server")
 	}
+	if source := r.ReplicaOf; source != nil && source.DemotionToken != "" {
+		lines = append(lines, "Demotion token: "+source.DemotionToken)
+	}
 	return strings.Join(lines, "\n")
 }
 

@@ -34,7 +34,7 @@ type Info struct {
 	PreviousEnd    int64
 	// backlogStart is the offset of the first byte that the server can send again, or 0 if it has no backlog.
 	backlogStart int64
-	// Replicas are without archivers, which HasArchiver tells of.
+	// Replicas are without standbys, and without archivers, which HasArchiver tells of.
 	Replicas    []Replica
 	HasArchiver bool
 	// goodReplicas is the server's own count of replicas toward the fence. It is empty unless the fence is on.
@@ -84,6 +84,9 @@ type Replica struct {
 
 // ArchiverPort is the port that an archiver names as its own. It is no port at all, so that Sentinel passes over it too.
 const ArchiverPort = 99999
+
+// StandbyPort is the same for a standby in another site.
+const StandbyPort = 99998
 
 // MaxLagSeconds is timing.MaxLag in the unit of min-replicas-max-lag and of INFO.
 const MaxLagSeconds = int(timing.MaxLag / time.Second)
@@ -195,7 +198,7 @@ func parseInfo(text string) (Info, error) {
 		line, isListed := f["slave"+strconv.Itoa(i)]
 		if r := splitFields(line, ",", "="); r.address().Port == ArchiverPort {
 			info.HasArchiver = true
-		} else if isListed {
+		} else if isListed && r.address().Port != StandbyPort {
 			info.Replicas = append(info.Replicas,
 				Replica{Address: r.address(), Online: r["state"] == "online", Offset: r.int64("offset"), LagSeconds: r.int("lag")})
 		}

@@ -47,6 +47,8 @@ const (
 	FollowSource Verb = "FollowSource"
 	// CutOver promotes that member once it has all that the source has.
 	CutOver Verb = "CutOver"
+	// Demote has a primary end its writes and follow the other site, once that has them all.
+	Demote Verb = "Demote"
 )
 
 // Actions on a Sentinel.
@@ -122,6 +124,7 @@ var phrases = map[Verb]string{
 	SetFence:         "set min-replicas-to-write on %s",
 	FollowSource:     "start the import on %s",
 	CutOver:          "end the import on %s",
+	Demote:           "demote %s",
 	Monitor:          "register the primary with %s",
 	SendHello:        "announce the primary to %s",
 	Configure:        "configure %s",

@@ -113,6 +113,8 @@ type Member struct {
 	HandingOver bool
 	// HandoverError says why a recent handover failed. No new one is started while it is set.
 	HandoverError string
+	// OtherSite is what the agent has found of the server that its group is to become a standby of.
+	OtherSite history.OtherSite
 
 	// Follows names a replica's primary. It is empty if the replica is parked: read-only, and linked to no server.
 	Follows string

@@ -16,6 +16,7 @@ const (
 	RollingOut          Reason = "RollingOut"
 	ScalingIn           Reason = "ScalingIn"
 	Importing           Reason = "Importing"
+	Demoting            Reason = "Demoting"
 	Forming             Reason = "Forming"
 	Resharding          Reason = "Resharding"
 )
@@ -32,16 +33,18 @@ const (
 	ImportRefused        Reason = "ImportRefused"
 	// SourceDiverged means that the source of an import lacks writes which have been imported from it.
 	SourceDiverged Reason = "SourceDiverged"
+	// PromotionRefused means that a standby has no token that fits its copy.
+	PromotionRefused Reason = "PromotionRefused"
 )
 
 var (
 	passingReasons = []Reason{
 		WaitingForPods, Syncing, FailingOver, HandingOver, PrimaryUnreachable, WaitingForSentinels, RollingOut, ScalingIn,
-		Importing, Forming, Resharding,
+		Importing, Demoting, Forming, Resharding,
 	}
 	stallingReasons = []Reason{
 		BetterCopyMayExist, DataDiverged, DataUnreadable, IncompatibleImage, HandoverFailed, RestartWouldLoseData,
-		ScaleInWouldNotFit, ImportRefused, SourceDiverged,
+		ScaleInWouldNotFit, ImportRefused, SourceDiverged, PromotionRefused,
 	}
 )
 

@@ -5,6 +5,7 @@
 {{- $_ := set $spec "pdb" (include "redis-common.pdb" $i.values.pdb | fromJson) }}
 {{- $_ := set $spec "failover" (include "redis-common.compact" $i.values.failover | fromJson) }}
 {{- $_ := set $spec "durability" $i.values.durability }}
+{{- $_ := set $spec "promotionToken" $i.values.promotionToken }}
 {{- if $i.values.replicaOf }}
   {{- $_ := required "replicaOf.host is needed" $i.values.replicaOf.host }}
   {{- $_ := set $spec "replicaOf" $i.values.replicaOf }}

@@ -9,10 +9,13 @@ import (
 // Decide returns the next step for a group.
 func Decide(g Group) Plan {
 	decide := decideWithoutImport
-	if g.Import != (Import{}) {
+	if g.Import.Wanted || g.Import.Begun {
 		decide = decideImport
 	}
 	plan := decide(g)
+	if plan.Importing && g.Import.Standby {
+		plan.DemotionToken = demotionToken(g, g.member(plan.Primary))
+	}
 	planQuorum(g, &plan)
 	return plan
 }

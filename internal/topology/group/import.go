@@ -3,6 +3,7 @@ package group
 import (
 	"slices"
 
+	"github.com/redis-operator/redis-operator/internal/history"
 	"github.com/redis-operator/redis-operator/internal/topology"
 )
 
@@ -12,10 +13,17 @@ type Import struct {
 	// Wanted means that the spec names a source, and Begun that the status shows an import. Begun without Wanted asks for
 	// the cutover.
 	Wanted, Begun bool
+	// Standby means that the source is another site. See standby.go.
+	Standby bool
+	// PromotionToken is that of the spec, and DemotionToken that of the status.
+	PromotionToken, DemotionToken history.Token
 }
 
 // decideImport returns the next step for a group that imports, or is to.
 func decideImport(g Group) Plan {
+	if g.Import.Wanted && g.Import.Standby {
+		return decideStandby(g)
+	}
 	refusal := importRefusal(g)
 	if refusal != "" {
 		plan := decideWithoutImport(g)
@@ -27,13 +35,19 @@ func decideImport(g Group) Plan {
 	}
 
 	cutoverIsDone := g.some(topology.Member.ClaimsPrimary)
-	if cutoverIsDone || g.Force != "" {
+	if cutoverIsDone {
 		return decideWithoutImport(g)
+	}
+	if g.Force != "" {
+		plan := decideWithoutImport(g)
+		plan.Importing = g.Import.Standby && !plan.Has(topology.Promote) // If the force is given up, it is still a standby.
+		return plan
 	}
 	// An importer that does not answer may have been promoted already, so only an ordinary failover can replace it. If it
 	// is proved gone before that promotes anyone, another member finishes the import.
 	importerIsLost := !g.some(followsSource) && !importerIsBusy(g)
-	if importerIsLost && g.member(g.State.Primary).MayBeWriting() {
+	mayBePromoted := g.some(func(m topology.Member) bool { return promotionRefusal(g, m) == "" })
+	if importerIsLost && mayBePromoted && g.member(g.State.Primary).MayBeWriting() {
 		plan := decideWithoutImport(g)
 		plan.Importing = !plan.Has(topology.Promote)
 		return plan
@@ -52,11 +66,14 @@ func importRefusal(g Group) string {
 			return m.Name + " holds data, which an import would overwrite"
 		}
 	}
-	isMonitored := slices.ContainsFunc(g.Sentinels, func(s Sentinel) bool { return s.ReportedPrimary != "" })
-	if isMonitored && !g.Import.Begun {
+	if isMonitored(g) && !g.Import.Begun {
 		return "Sentinels already monitor the group, and would promote a replica in the middle of an import"
 	}
 	return ""
+}
+
+func isMonitored(g Group) bool {
+	return slices.ContainsFunc(g.Sentinels, func(s Sentinel) bool { return s.ReportedPrimary != "" })
 }
 
 // continueImport starts the import, keeps it going, or cuts over.
@@ -83,14 +100,23 @@ func continueImport(g Group) Plan {
 		plan.Cause = topology.CauseImport
 		plan.Do(topology.FollowSource, importer.Name)
 	} else if !g.Import.Wanted {
-		plan.Cause = topology.CauseImportEnded
-		plan.Do(topology.CutOver, importer.Name)
+		cutOver(g, &plan, importer)
 	}
 	plan.Importing = true
 	plan.Primary = importer.Name
 	plan.State = FailoverState{Primary: importer.Name}
 	maintainImport(g, &plan, importer)
 	return plan
+}
+
+func cutOver(g Group, plan *Plan, importer topology.Member) {
+	if refusal := promotionRefusal(g, importer); refusal != "" {
+		plan.Report(topology.PromotionRefused, "%s. If the other site takes no writes and can give no token, "+
+			"set the annotation redis.opstreelabs.in/force-primary=%s.", refusal, importer.Name)
+		return
+	}
+	plan.Cause = topology.CauseImportEnded
+	plan.Do(topology.CutOver, importer.Name)
 }
 
 func followsSource(m topology.Member) bool { return m.IsUp() && m.Follows == topology.ExternalSource }
@@ -181,7 +207,7 @@ func maintainImport(g Group, plan *Plan, importer topology.Member) {
 	}
 	for _, m := range g.Members {
 		if m.Name != importer.Name && !m.Terminating {
-			attachToImporter(plan, m, importer)
+			attachToImporter(g, plan, m, importer)
 		}
 	}
 
@@ -207,7 +233,7 @@ func servesImport(m topology.Member) bool {
 	return isRunning && m.LinkUp && m.Available
 }
 
-func attachToImporter(plan *Plan, m, importer topology.Member) {
+func attachToImporter(g Group, plan *Plan, m, importer topology.Member) {
 	if isUnreadable(m) {
 		plan.Do(topology.SetAside, m.Name)
 		return
@@ -224,6 +250,10 @@ func attachToImporter(plan *Plan, m, importer topology.Member) {
 	}
 	if hasKeys(m) && !m.Copy.IsRelatedTo(importer.Copy) {
 		// It was absent when a person let the import start anew, so its copy has to be set aside.
+		plan.attach(m, importer)
+		return
+	}
+	if holdsWritesOfOwnSite(g, m, importer) {
 		plan.attach(m, importer)
 		return
 	}

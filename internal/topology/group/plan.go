@@ -1,6 +1,7 @@
 package group
 
 import (
+	"github.com/redis-operator/redis-operator/internal/history"
 	"github.com/redis-operator/redis-operator/internal/topology"
 )
 
@@ -17,6 +18,8 @@ type Plan struct {
 	Successor string
 	// Importing means that the group follows an external source after this step.
 	Importing bool
+	// DemotionToken is what a standby that has been demoted offers to the other site.
+	DemotionToken history.Token
 }
 
 // NeedsConfirmation reports whether the plan may run only if a second observation confirms it. Servers are not all

@@ -1557,6 +1557,11 @@ spec:
               priorityClassName:
                 description: Priority class of the pods.
                 type: string
+              promotionToken:
+                description: |-
+                  Promotes a standby whose replicaOf is removed. It is status.replicaOf.demotionToken
+                  of the other site, and has no further effect after the promotion.
+                type: string
               readinessProbe:
                 description: |-
                   Readiness probe of the server. With no handler it keeps its timings and uses
@@ -1933,7 +1938,7 @@ spec:
               replicaOf:
                 description: |-
                   Makes the instance a read-only copy of an outside Redis. Removing it ends the
-                  import and lets clients write. It is refused on an instance that holds data.
+                  import and lets clients write. On an instance that holds data, it needs standby.
                 properties:
                   host:
                     description: DNS name or IP address.
@@ -1973,6 +1978,11 @@ spec:
                     maximum: 65535
                     minimum: 1
                     type: integer
+                  standby:
+                    description: |-
+                      Makes the instance the standby of another site's RedisReplication. An instance
+                      with data is demoted first, and a standby is promoted only with promotionToken or by force.
+                    type: boolean
                   tls:
                     description: Connects with TLS. Give an empty object for a certificate
                       from a public CA.
@@ -4940,6 +4950,11 @@ spec:
                 description: The import, from when it begins until the instance is
                   promoted.
                 properties:
+                  demotionToken:
+                    description: |-
+                      Set once this site has been demoted, until it follows the new primary. It is
+                      the other site's spec.promotionToken.
+                    type: string
                   lagBytes:
                     description: How many bytes of its replication stream have not
                       arrived, while that is known.
@@ -4948,6 +4963,10 @@ spec:
                   linkUp:
                     description: Whether the first sync is over and the outside server's
                       writes are arriving.
+                    type: boolean
+                  standby:
+                    description: Whether the instance is a standby, and so needs a
+                      token to be promoted.
                     type: boolean
                 required:
                 - linkUp
