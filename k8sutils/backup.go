@@ -54,6 +54,7 @@ func SaveJob(backup *v1beta2.RedisBackup, source []PodSet) *batchv1.Job {
 func readerJob(backup *v1beta2.RedisBackup, source []PodSet, command, dataset string) *batchv1.Job {
 	first := source[0]
 	request := backupapi.Request{Source: backupapi.Source{Port: int(first.Port), Cluster: first.IsCluster(), Dataset: dataset}}
+	request.Source.Instance = backup.Spec.Source.Kind + "/" + backup.Spec.Source.Name
 	if first.TLSStage.PeersUseTLS() {
 		request.Source.TLS = agentPod(first).TLS
 	}

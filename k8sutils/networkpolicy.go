@@ -12,8 +12,8 @@ import (
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 )
 
-// operatorLabels select the operator's pods, as the chart and the manifests label them.
-var operatorLabels = map[string]string{"app.kubernetes.io/name": "redis-operator"}
+// OperatorLabels select the operator's pods, as the chart and the manifests label them.
+var OperatorLabels = map[string]string{"app.kubernetes.io/name": "redis-operator"}
 
 // IngressPolicy returns the NetworkPolicy of the set's pods. related are all the sets that they work with, their own included.
 func (s PodSet) IngressPolicy(settings agentapi.Settings, related []PodSet) *networkingv1.NetworkPolicy {
@@ -22,7 +22,7 @@ func (s PodSet) IngressPolicy(settings agentapi.Settings, related []PodSet) *net
 	}
 	members := []networkingv1.NetworkPolicyPeer{{
 		NamespaceSelector: selecting(map[string]string{corev1.LabelMetadataName: s.OperatorNamespace}),
-		PodSelector:       selecting(operatorLabels),
+		PodSelector:       selecting(OperatorLabels),
 	}}
 	for _, set := range related {
 		members = append(members, networkingv1.NetworkPolicyPeer{PodSelector: selecting(set.Selector())})

@@ -71,6 +71,12 @@ type RedisBackupSpec struct {
 	// Settings for the Jobs that take, find and delete the backup.
 	// +optional
 	Job *BackupJob `json:"job,omitempty"`
+
+	// Loads each complete backup in a throwaway server of the instance's image, and compares
+	// the key counts. That takes a pod with the memory of one server. The condition Verified
+	// has the result.
+	// +optional
+	Verify bool `json:"verify,omitempty"`
 }
 
 // BackupJob holds the settings in which a backup's Jobs differ from the defaults.
@@ -98,7 +104,8 @@ type RedisBackupStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// Ready: the backup is complete. Reconciling: it is waiting or running. Stalled: it
-	// has failed for good, and the message says why.
+	// has failed for good, and the message says why. Verified, with spec.verify: a server
+	// has loaded it.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -170,6 +177,7 @@ type RedisBackupStatus struct {
 // +kubebuilder:printcolumn:name=Source,type=string,JSONPath=`.spec.source.name`
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Status,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Verified,type=string,JSONPath=`.status.conditions[?(@.type=="Verified")].status`
 // +kubebuilder:printcolumn:name=Keys,type=integer,JSONPath=`.status.keys`
 // +kubebuilder:printcolumn:name=Size,type=string,JSONPath=`.status.size`
 // +kubebuilder:printcolumn:name=Duration,type=string,JSONPath=`.status.duration`

@@ -12,6 +12,7 @@ import (
 
 	_ "golang.org/x/crypto/x509roots/fallback" // The image has no CA certificates.
 
+	"github.com/redis-operator/redis-operator/internal/agent"
 	"github.com/redis-operator/redis-operator/internal/backup"
 	"github.com/redis-operator/redis-operator/internal/backupapi"
 )
@@ -36,8 +37,11 @@ func main() {
 }
 
 func run(log *slog.Logger, args []string) ([]byte, error) {
+	if len(args) == 2 && args[0] == backupapi.Install {
+		return nil, agent.Install(args[1])
+	}
 	if len(args) != 1 {
-		return nil, errors.New("usage: backup save | find | restore | delete | archive")
+		return nil, errors.New("usage: backup save | find | restore | delete | archive | list | verify | install PATH")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()

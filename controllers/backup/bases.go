@@ -39,6 +39,9 @@ func effectiveRetention(schedule *v1beta2.RedisBackupSchedule, backups []v1beta2
 			continue
 		}
 		complete++
+		if !isGood(backup) { // The stream stays from a backup that is known to load.
+			continue
+		}
 		if !isExtraBase(backup) {
 			counted++
 		}

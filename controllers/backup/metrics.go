@@ -20,6 +20,10 @@ var (
 		Name: "redis_operator_backup_schedule_next_timestamp_seconds",
 		Help: "When a schedule's next backup is due. Absent while it is suspended or invalid.",
 	}, []string{"namespace", "schedule"})
+	verificationFailed = promauto.With(ctrlmetrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "redis_operator_backup_verification_failed",
+		Help: "1 if a schedule's latest verification has failed or could not be carried out, and otherwise 0. Absent without spec.verify.",
+	}, []string{"namespace", "schedule"})
 	archiveLag = promauto.With(ctrlmetrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "redis_operator_archive_lag_seconds",
 		Help: "The age of the newest moment that a continuous schedule can restore.",
@@ -41,6 +45,14 @@ func publishMetrics(schedule *v1beta2.RedisBackupSchedule) {
 	} else {
 		nextBackup.DeleteLabelValues(schedule.Namespace, schedule.Name)
 	}
+	switch {
+	case verificationProblem(schedule) != nil:
+		verificationFailed.WithLabelValues(schedule.Namespace, schedule.Name).Set(1)
+	case schedule.Spec.Verify:
+		verificationFailed.WithLabelValues(schedule.Namespace, schedule.Name).Set(0)
+	default:
+		verificationFailed.DeleteLabelValues(schedule.Namespace, schedule.Name)
+	}
 }
 
 func publishArchiveMetrics(schedule *v1beta2.RedisBackupSchedule, lag time.Duration) {
@@ -59,6 +71,7 @@ func forgetArchiveMetrics(schedule client.ObjectKey) {
 
 func forgetMetrics(schedule client.ObjectKey) {
 	forgetArchiveMetrics(schedule)
+	verificationFailed.DeleteLabelValues(schedule.Namespace, schedule.Name)
 	lastBackupSuccess.DeleteLabelValues(schedule.Namespace, schedule.Name)
 	nextBackup.DeleteLabelValues(schedule.Namespace, schedule.Name)
 }

@@ -67,7 +67,10 @@ func (r backupReconciler) reconcile(ctx context.Context, stored *v1beta2.RedisBa
 	case stored.Completed():
 		// The Job goes only once the cache shows the backup as complete. A reconcile that read an older status would
 		// otherwise find no Job, and create another.
-		return 0, r.deleteJob(ctx, stored, command)
+		if err := r.deleteJob(ctx, stored, command); err != nil || !stored.Spec.Verify {
+			return 0, err
+		}
+		return r.verify(ctx, stored)
 	case stored.Failed():
 		// Its Job stays, for the logs.
 		return 0, nil

@@ -28,7 +28,7 @@ const (
 // nextToExpire returns the oldest backup that retention no longer covers, or nil. It also returns nil while another is
 // being deleted: backups expire one at a time, so that the others stay usable if S3 refuses deletions.
 func nextToExpire(backups []v1beta2.RedisBackup, retention *v1beta2.BackupRetention, now time.Time) (oldest *v1beta2.RedisBackup) {
-	var complete, failed int32
+	var complete, good, failed int32
 	for i := range backups {
 		backup := &backups[i]
 		switch {
@@ -41,9 +41,14 @@ func nextToExpire(backups []v1beta2.RedisBackup, retention *v1beta2.BackupRetent
 			}
 		case backup.Completed():
 			complete++
-			isNewest := complete == 1
-			isExempt := isNewest || isKept(backup)
-			if !isExempt && retention.Excludes(complete, now.Sub(takenAt(backup))) {
+			// A good backup is counted among the good ones, so that none makes way for one that may not load.
+			rank := complete
+			if isGood(backup) {
+				good++
+				rank = good
+			}
+			isExempt := rank == 1 || isKept(backup) || isBeingVerified(*backup)
+			if !isExempt && retention.Excludes(rank, now.Sub(takenAt(backup))) {
 				oldest = backup
 			}
 		}
@@ -55,6 +60,16 @@ func nextToExpire(backups []v1beta2.RedisBackup, retention *v1beta2.BackupRetent
 func latestComplete(backups []v1beta2.RedisBackup) *v1beta2.RedisBackup {
 	for i := range backups {
 		if backups[i].Completed() {
+			return &backups[i]
+		}
+	}
+	return nil
+}
+
+// latestGood returns nil if no backup is good.
+func latestGood(backups []v1beta2.RedisBackup) *v1beta2.RedisBackup {
+	for i := range backups {
+		if isGood(&backups[i]) {
 			return &backups[i]
 		}
 	}
@@ -115,6 +130,9 @@ func backupsToKeep(backups []v1beta2.RedisBackup) map[string]string {
 			continue
 		}
 		reasons[last.Name] = loss
+		if good := latestGood(complete[i:]); good != nil && good != last && !isKeptOrReleased(good) {
+			reasons[good.Name] = fmt.Sprintf("it is the last good backup before the loss that followed %s, which was not verified", last.Name)
+		}
 		if fullest := fullestBefore(complete[i:]); fullest != nil {
 			reasons[fullest.Name] = fmt.Sprintf("it has %d keys, the most before the loss that followed %s", fullest.Status.Keys, last.Name)
 		}

@@ -84,6 +84,7 @@ func (r scheduleReconciler) reconcile(ctx context.Context, schedule *v1beta2.Red
 		schedule.Status.LastSuccessTime = latest.Status.CompletionTime
 		schedule.Status.LastSuccessfulBackup = latest.Name
 	}
+	reportVerification(schedule, backups)
 
 	conditions := scheduleConditions(schedule)
 	nextAfter, errs := schedule.Spec.Timetable()
@@ -119,7 +120,7 @@ func (r scheduleReconciler) reconcileBackups(ctx context.Context, schedule *v1be
 		return err
 	}
 	schedule.Status.Kept = listKept(backups)
-	if problem := cmp.Or(scheduleProblem(backups), plan.archive.problem); problem != nil {
+	if problem := cmp.Or(scheduleProblem(backups), verificationProblem(schedule), plan.archive.problem); problem != nil {
 		conditions.SetNotReady(problem)
 	} else {
 		conditions.SetReady(v1beta2.ReasonScheduled, "Backups are started on schedule"+describeKept(schedule.Status.Kept))

@@ -61,6 +61,7 @@ func changesMoreThanProgress(update event.UpdateEvent) bool {
 	before := update.ObjectOld.(*v1beta2.RedisBackup)
 	after := update.ObjectNew.(*v1beta2.RedisBackup)
 	sameStage := readyCondition(before).Reason == readyCondition(after).Reason && before.Status.Expired == after.Status.Expired
+	sameStage = sameStage && before.Verification().Reason == after.Verification().Reason
 	sameMetadata := maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations)
 	sameOrigin := before.Status.Origin == after.Status.Origin
 	return !sameStage || !sameMetadata || !sameOrigin

@@ -18,9 +18,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/redis-operator/redis-operator/internal/agent"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/backupapi"
 	"github.com/redis-operator/redis-operator/internal/redis"
+	"github.com/redis-operator/redis-operator/internal/redisconf"
 	"github.com/redis-operator/redis-operator/internal/timing"
 )
 
@@ -59,6 +61,15 @@ func RunFromEnv(ctx context.Context, command string, log *slog.Logger) (report b
 		return report, store.Delete(ctx)
 	case backupapi.Find:
 		return store.Find(ctx)
+	case backupapi.List:
+		// The log goes there too. Kubernetes would mix up the long lines of two streams.
+		return store.List(ctx, os.Stderr)
+	case backupapi.Verify:
+		loader, err := mountedLoader()
+		if err != nil {
+			return report, err
+		}
+		return store.Verify(ctx, loader, log)
 	case backupapi.Save:
 		source, err := mountedSource(request.Source)
 		if err != nil {
@@ -108,12 +119,25 @@ func mountedVolume(target backupapi.Target) (v Volume, err error) {
 	return v, errors.Join(err, os.MkdirAll(v.DataDir, 0o755), os.MkdirAll(v.NodeDir, 0o755))
 }
 
-func mountedSource(given backupapi.Source) (Source, error) {
-	var settings agentapi.Settings
+func mountedSettings() (settings agentapi.Settings, err error) {
 	content, err := os.ReadFile(filepath.Join(agentapi.SettingsDir, agentapi.SettingsKey))
 	if err == nil {
 		err = json.Unmarshal(content, &settings)
 	}
+	return settings, err
+}
+
+func mountedLoader() (agent.SnapshotLoader, error) {
+	settings, err := mountedSettings()
+	if err != nil {
+		return agent.SnapshotLoader{}, err
+	}
+	config, err := redisconf.Parse("the instance's config", settings.Config)
+	return agent.SnapshotLoader{SearchPath: os.Getenv("PATH"), Config: config, Dir: backupapi.VerifyDir}, err
+}
+
+func mountedSource(given backupapi.Source) (Source, error) {
+	settings, err := mountedSettings()
 	source := Source{Source: given, Credentials: settings.Credentials, LookupHost: net.DefaultResolver.LookupHost, DiscoveryTimeout: discoveryTimeout}
 	if err == nil && given.TLS != nil {
 		source.ClientTLS, err = mountedTLS(*given.TLS)

@@ -32,7 +32,10 @@ const (
 // cannot overwrite the files of a later one.
 var shardName = regexp.MustCompile(`^shard-\d+-[a-z0-9]+\.rdb$`)
 
-var errNoBackup = errors.New("there is no complete backup")
+var (
+	errNoBackup = errors.New("there is no complete backup")
+	errCorrupt  = errors.New("is corrupt")
+)
 
 // manifest describes a backup. It is written last, so a folder without one holds no complete backup.
 type manifest struct {
@@ -43,6 +46,8 @@ type manifest struct {
 	Shards    []shard   `json:"shards"`
 	// Dataset is the identity of the source's data when the backup began. It may be empty.
 	Dataset string `json:"dataset,omitempty"`
+	// Source is the instance, as KIND/NAME. Release 0.1.0 did not record it.
+	Source string `json:"source,omitempty"`
 }
 
 type shard struct {
@@ -52,6 +57,8 @@ type shard struct {
 	Engine engine.Engine `json:"engine"`
 	// Keys counts by database, just after the snapshot began.
 	Keys map[int]int64 `json:"keys,omitempty"`
+	// CountLag is how many bytes the replication stream had grown between the snapshot and that count, if that is known.
+	CountLag *int64 `json:"countLag,omitempty"`
 	// Slots are all of them if the source was no Cluster.
 	Slots clustermap.Slots `json:"slots"`
 	// Position is where the replication stream goes on. A backup without one is no base for an archive.
@@ -68,7 +75,7 @@ func parseManifest(content []byte) (m manifest, err error) {
 		err = m.check()
 	}
 	if err != nil {
-		return m, fmt.Errorf("is corrupt: %w", err)
+		return m, fmt.Errorf("%w: %w", errCorrupt, err)
 	}
 	return m, nil
 }

@@ -186,11 +186,11 @@ func (v Volume) fetch(ctx context.Context, store *Store, own shard) (err error) 
 	case local:
 		return fmt.Errorf("the volume cannot take the %d bytes of %s: %w", own.Bytes, own.File, err)
 	case isMissing(err):
-		return permanent("the backup in %s is corrupt: %s is missing", store, own.File)
+		return permanent("the backup in %s %w: %s is missing", store, errCorrupt, own.File)
 	case err != nil:
 		return store.explain(err)
 	case hex.EncodeToString(digest.Sum(nil)) != own.SHA256:
-		return permanent("the backup in %s is corrupt: %s does not match its checksum", store, own.File)
+		return permanent("the backup in %s %w: %s does not match its checksum", store, errCorrupt, own.File)
 	}
 	return file.Sync()
 }

@@ -52,7 +52,7 @@ func (a *Attempt) Save(ctx context.Context) (backupapi.Report, error) {
 		return stored, nil
 	}
 	began := time.Now()
-	m := manifest{Format: manifestFormat, Started: began.UTC(), Cluster: a.Source.Cluster, Dataset: a.Source.Dataset}
+	m := manifest{Format: manifestFormat, Started: began.UTC(), Cluster: a.Source.Cluster, Dataset: a.Source.Dataset, Source: a.Source.Instance}
 	var err error
 	if m.Shards, err = a.saveShards(ctx); err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
@@ -119,6 +119,7 @@ func (a *Attempt) saveShard(ctx context.Context, g liveShard, file string) (shar
 	return shard{
 		File: file, Bytes: t.bytes, SHA256: hex.EncodeToString(t.digest.Sum(nil)),
 		Engine: t.info.Engine, Keys: t.info.Databases, Slots: g.slots, Position: t.snapshot.position,
+		CountLag: t.countLag(),
 	}, nil
 }
 
@@ -151,6 +152,15 @@ func (t *transfer) Read(into []byte) (n int, err error) {
 	t.bytes += int64(n)
 	t.updateProgress(func(r *backupapi.Report) { r.Bytes += int64(n) })
 	return n, t.err
+}
+
+// countLag returns nil if the offsets cannot be compared, as after a failover.
+func (t *transfer) countLag() *int64 {
+	lag := t.info.Offset - t.snapshot.position.Offset
+	if t.info.ReplID != t.snapshot.position.ReplID || lag < 0 {
+		return nil
+	}
+	return &lag
 }
 
 func (t *transfer) begin() (err error) {

@@ -73,6 +73,10 @@ func (s *Store) download(ctx context.Context, name string, to io.Writer, limit i
 		return err
 	}
 	defer func() { _ = object.Close() }()
+	if small, isInMemory := to.(*bytes.Buffer); isInMemory { // It needs no buffer, and a listing reads thousands.
+		_, err = small.ReadFrom(io.LimitReader(object, limit))
+		return err
+	}
 	_, err = io.CopyBuffer(to, io.LimitReader(object, limit), make([]byte, 1<<20))
 	return err
 }

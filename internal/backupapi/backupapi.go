@@ -24,7 +24,13 @@ const (
 	Find = "find"
 	// Archive copies the replication stream until it is stopped.
 	Archive = "archive"
+	// Verify loads a stored backup in throwaway servers. It runs in their image, into which Install has copied the program.
+	Verify  = "verify"
+	Install = "install"
 )
+
+// VerifyDir has room for one shard of the backup that is being verified.
+const VerifyDir = "/verify"
 
 // The variables that the program reads. EnvRequest holds a Request as JSON.
 const (
@@ -86,6 +92,8 @@ type Source struct {
 	TLS      *agentapi.TLSFiles `json:"tls,omitempty"`
 	// Dataset is the identity of its data when the Job was made, if that was known.
 	Dataset string `json:"dataset,omitempty"`
+	// Instance names it, as KIND/NAME.
+	Instance string `json:"instance,omitempty"`
 }
 
 // Target is the instance to restore into.
@@ -110,6 +118,11 @@ type Report struct {
 
 	// Keyspaces counts keys by "SHARD/DATABASE".
 	Keyspaces map[string]int64 `json:"keyspaces,omitempty"`
+
+	// Flaw is what Verify has found wrong with the backup.
+	Flaw string `json:"flaw,omitempty"`
+	// Listed is how many lines List has printed.
+	Listed int `json:"listed,omitempty"`
 
 	// Found is set if the backup was in the store before this container ran.
 	Found *Found `json:"found,omitempty"`

@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,12 +31,8 @@ func (p *plugin) backupCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&o.name, "name", "", "Name of the RedisBackup; generated if empty")
 	flags.StringVar(&o.schedule, "schedule", "", "The RedisBackupSchedule whose S3 location to use, if the instance has several")
-	flags.StringVar(&o.s3.Bucket, "bucket", "", "An existing bucket")
-	flags.StringVar(&o.s3.Endpoint, "endpoint", "", "URL of the S3 endpoint, if it is not AWS")
-	flags.StringVar(&o.s3.Prefix, "prefix", "", "The folder within the bucket")
-	flags.StringVar(&o.s3.Region, "region", "", "Region of the bucket")
-	flags.StringVar(&o.s3.CredentialsSecret, "credentials-secret", "", "A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
-	flags.BoolVar(&o.s3.UsePodIdentity, "use-pod-identity", false, "Send the pod's cloud identity to an endpoint that is not AWS S3")
+	addStoreFlags(command, &o.s3, "The folder within the bucket")
+	completeFlag(command, "schedule", completer{p}.completeKind(v1beta2.KindRedisBackupSchedule))
 	command.MarkFlagsMutuallyExclusive("schedule", "bucket")
 	addTimeoutFlag(command, &o.timeout, time.Hour)
 	p.addOutputFlag(command, "the finished RedisBackup")
@@ -113,10 +108,6 @@ func (p *plugin) scheduledSpec(ctx context.Context, source v1beta2.BackupSource,
 		return none, fmt.Errorf("the schedules %s use different S3 locations: choose one with --schedule", strings.Join(found, ", "))
 	}
 	spec := specs[0]
-	spec.S3.Endpoint = cmp.Or(o.s3.Endpoint, spec.S3.Endpoint)
-	spec.S3.Prefix = cmp.Or(o.s3.Prefix, spec.S3.Prefix)
-	spec.S3.Region = cmp.Or(o.s3.Region, spec.S3.Region)
-	spec.S3.CredentialsSecret = cmp.Or(o.s3.CredentialsSecret, spec.S3.CredentialsSecret)
-	spec.S3.UsePodIdentity = spec.S3.UsePodIdentity || o.s3.UsePodIdentity
+	spec.S3 = overlayStore(spec.S3, o.s3)
 	return spec, nil
 }

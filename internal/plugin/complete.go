@@ -72,6 +72,16 @@ func (c completer) completeNamespace(command *cobra.Command, _ []string, typed s
 	return offer(c.listNames(command.Context(), corev1.SchemeGroupVersion.WithKind("Namespace"), ""), typed)
 }
 
+// completeKind offers the names of the operator's resources of one kind.
+func (c completer) completeKind(kind string) cobra.CompletionFunc {
+	return func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if c.plugin.connect() != nil {
+			return offer(nil, typed)
+		}
+		return offer(c.listNames(command.Context(), v1beta2.GroupVersion.WithKind(kind), ""), typed)
+	}
+}
+
 func (c completer) completeContext(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	config, _ := c.plugin.flags.ToRawKubeConfigLoader().RawConfig()
 	return offer(slices.Collect(maps.Keys(config.Contexts)), typed)

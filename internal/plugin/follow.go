@@ -48,11 +48,8 @@ type progress struct {
 
 // follow polls until the work is done, and prints each change.
 func (p *plugin) follow(ctx context.Context, timeout time.Duration, poll func(context.Context) (progress, error)) error {
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
-	}
+	ctx, cancel := withOptionalTimeout(ctx, timeout)
+	defer cancel()
 	start, last := time.Now(), ""
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		now, err := poll(ctx)
@@ -78,6 +75,14 @@ func (p *plugin) follow(ctx context.Context, timeout time.Duration, poll func(co
 	default:
 		return err
 	}
+}
+
+// withOptionalTimeout takes 0 for no limit.
+func withOptionalTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout > 0 {
+		return context.WithTimeout(ctx, timeout)
+	}
+	return context.WithCancel(ctx)
 }
 
 // isTransient reports whether the API server is merely away or busy, which a long wait has to outlast.

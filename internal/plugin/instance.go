@@ -51,18 +51,27 @@ func (p *plugin) find(ctx context.Context, reference string) (instance, error) {
 	return p.get(ctx, kind, name)
 }
 
-// kindOf returns the kind that a word names. It takes every spelling that kubectl does.
-func (p *plugin) kindOf(word string) (string, error) {
+// anyKindOf returns the operator's kind that a word names, or "". It takes every spelling that kubectl does.
+func (p *plugin) anyKindOf(word string) (string, error) {
 	resource := schema.ParseGroupResource(strings.ToLower(word))
 	resource.Group = cmp.Or(resource.Group, v1beta2.GroupVersion.Group)
 	found, err := p.client.RESTMapper().KindFor(resource.WithVersion(""))
 	if err != nil && !meta.IsNoMatchError(err) {
 		return "", err
 	}
-	if found.Group != v1beta2.GroupVersion.Group || !slices.Contains(instanceKinds, found.Kind) {
-		return "", fmt.Errorf("%q names none of the kinds %s in this cluster", word, strings.Join(instanceKinds, ", "))
+	if found.Group != v1beta2.GroupVersion.Group {
+		return "", nil
 	}
 	return found.Kind, nil
+}
+
+// kindOf returns the kind of instance that a word names.
+func (p *plugin) kindOf(word string) (string, error) {
+	kind, err := p.anyKindOf(word)
+	if err == nil && !slices.Contains(instanceKinds, kind) {
+		return "", fmt.Errorf("%q names none of the kinds %s in this cluster", word, strings.Join(instanceKinds, ", "))
+	}
+	return kind, err
 }
 
 // findByName looks for the name among all kinds. It prefers those that hold data, since a RedisSentinel often has the

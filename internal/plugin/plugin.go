@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -93,7 +95,8 @@ func (p *plugin) rootCommand() *cobra.Command {
 	p.flags.AddFlags(root.PersistentFlags())
 	completeFlag(root, "namespace", completer{p}.completeNamespace)
 	completeFlag(root, "context", completer{p}.completeContext)
-	root.AddCommand(p.statusCommand(), p.switchoverCommand(), p.restartCommand(), p.backupCommand(), p.cliCommand(), &cobra.Command{
+	root.AddCommand(p.statusCommand(), p.switchoverCommand(), p.restartCommand(), p.cliCommand())
+	root.AddCommand(p.backupCommand(), p.backupsCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the plugin's version",
 		Args:  cobra.NoArgs,
@@ -135,7 +138,7 @@ func (p *plugin) connect() (err error) {
 		return err
 	}
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), v1beta2.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), batchv1.AddToScheme(scheme), v1beta2.AddToScheme(scheme)); err != nil {
 		return err
 	}
 	if p.allNamespaces, err = client.New(p.config, client.Options{Scheme: scheme, Mapper: mapper}); err != nil {

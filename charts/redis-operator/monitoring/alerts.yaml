@@ -59,6 +59,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "RedisBackupSchedule {{ $labels.namespace }}/{{ $labels.schedule }} has no recent backup."
+      - alert: RedisBackupVerificationFailed
+        expr: max by (namespace, schedule) (redis_operator_backup_verification_failed) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "The latest backup of RedisBackupSchedule {{ $labels.namespace }}/{{ $labels.schedule }} did not pass its verification."
       - alert: RedisArchiveLagging
         expr: max by (namespace, schedule) (redis_operator_archive_lag_seconds) > 60
         for: 10m

@@ -147,6 +147,22 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, schedule: daily}
             exp_annotations:
               summary: RedisBackupSchedule shop/daily has no recent backup.
+  - name: a backup fails its verification, and the next one passes
+    interval: 1m
+    input_series:
+      - series: 'redis_operator_backup_verification_failed{namespace="shop", schedule="daily"}'
+        values: 0x9 1x9 0x9
+      - series: 'redis_operator_backup_verification_failed{namespace="shop", schedule="sound"}'
+        values: 0x29
+    alert_rule_test:
+      - {alertname: RedisBackupVerificationFailed, eval_time: 5m}
+      - {alertname: RedisBackupVerificationFailed, eval_time: 25m}
+      - alertname: RedisBackupVerificationFailed
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, schedule: daily}
+            exp_annotations:
+              summary: The latest backup of RedisBackupSchedule shop/daily did not pass its verification.
   - name: an archive that stops, and one that has had a gap
     interval: 1m
     input_series:

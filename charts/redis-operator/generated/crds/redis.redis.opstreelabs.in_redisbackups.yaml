@@ -28,6 +28,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Status
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Verified")].status
+      name: Verified
+      type: string
     - jsonPath: .status.keys
       name: Keys
       type: integer
@@ -198,6 +201,12 @@ spec:
                 - kind
                 - name
                 type: object
+              verify:
+                description: |-
+                  Loads each complete backup in a throwaway server of the instance's image, and compares
+                  the key counts. That takes a pod with the memory of one server. The condition Verified
+                  has the result.
+                type: boolean
             required:
             - s3
             - source
@@ -221,7 +230,8 @@ spec:
               conditions:
                 description: |-
                   Ready: the backup is complete. Reconciling: it is waiting or running. Stalled: it
-                  has failed for good, and the message says why.
+                  has failed for good, and the message says why. Verified, with spec.verify: a server
+                  has loaded it.
                 items:
                   properties:
                     lastTransitionTime:

@@ -31,6 +31,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Status
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Verified")].status
+      name: Verified
+      type: string
     - jsonPath: .status.lastSuccessTime
       name: Last Success
       type: date
@@ -234,6 +237,12 @@ spec:
                 description: The IANA time zone of the expression, such as "Europe/Berlin".
                   Defaults to UTC.
                 type: string
+              verify:
+                description: |-
+                  Loads each complete backup in a throwaway server of the instance's image, and compares
+                  the key counts. That takes a pod with the memory of one server. The condition Verified
+                  has the result.
+                type: boolean
             required:
             - s3
             - schedule
