@@ -184,7 +184,7 @@ func (h *healer) reportData(ctx context.Context, data observe.Servers, step topo
 	reviewed, err := h.requests.Review(ctx, h.reader.Uncached, h.resource, outcome)
 	h.outcome.report.Merge(reviewed)
 
-	errs := []error{err}
+	errs := []error{err, h.settleRestores(ctx, data)}
 	for _, w := range h.snapshot.DataWorkloads() {
 		errs = append(errs, h.followSettings(ctx, w, step.MayShrink))
 	}

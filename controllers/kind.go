@@ -32,6 +32,8 @@ type kind[T v1beta2.Instance] interface {
 	heal(ctx context.Context, draft T, in healInput) (healOutcome, error)
 	// forgetPrimary takes the primary out of the status of an instance that hibernates.
 	forgetPrimary(draft T)
+	// forgetData takes all that describes the old data out of the status, when a restore replaces that.
+	forgetData(draft T)
 	// summarize fills in the fields that repeat the conditions. problem is nil if the instance is Ready.
 	summarize(draft T, problem *status.Problem)
 
@@ -72,6 +74,8 @@ func (defaultKind[T]) isServing(_ T, snapshot inventory.Snapshot) bool {
 func (defaultKind[T]) countPods(T, inventory.Snapshot) {}
 
 func (defaultKind[T]) forgetPrimary(T) {}
+
+func (defaultKind[T]) forgetData(T) {}
 
 func (defaultKind[T]) summarize(T, *status.Problem) {}
 

@@ -181,6 +181,9 @@ func (r *reconciler[T]) heal(ctx context.Context, in healInput) (healOutcome, er
 		r.kind.forgetPrimary(draft)
 		return healOutcome{report: report, progress: progress}, nil
 	}
+	if isSwitching, switched, err := r.switchData(ctx, draft, in); isSwitching || err != nil {
+		return healOutcome{report: switched}, err
+	}
 	if in.wanted.TemplateIsCurrent(main) {
 		for _, pod := range restore.StalePods(main) {
 			restarted, err := in.provisioner.RestartPod(ctx, pod, "the new spec")

@@ -40,6 +40,10 @@ func (clusterKind) countPods(draft *v1beta2.RedisCluster, snapshot inventory.Sna
 	}
 }
 
+func (clusterKind) forgetData(draft *v1beta2.RedisCluster) {
+	draft.Status.Shards, draft.Status.Behind, draft.Status.Reshard = nil, nil, nil
+}
+
 func (clusterKind) heal(ctx context.Context, draft *v1beta2.RedisCluster, in healInput) (healOutcome, error) {
 	if leaders := in.snapshot.Main; !leaders.IsStarted() || leaders.Replicas == 0 {
 		return healOutcome{}, nil

@@ -78,6 +78,10 @@ func (replicationKind) countPods(draft *v1beta2.RedisReplication, snapshot inven
 
 func (replicationKind) forgetPrimary(draft *v1beta2.RedisReplication) { draft.Status.MasterNode = "" }
 
+func (replicationKind) forgetData(draft *v1beta2.RedisReplication) {
+	draft.Status.MasterNode, draft.Status.Failover = "", nil
+}
+
 func (replicationKind) heal(ctx context.Context, draft *v1beta2.RedisReplication, in healInput) (healOutcome, error) {
 	own := &draft.Status
 	own.ConnectionInfo = connectionInfo(in.snapshot)

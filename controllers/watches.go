@@ -37,6 +37,7 @@ func (r *reconciler[T]) setup(mgr ctrl.Manager, workers int) error {
 		Owns(&corev1.Service{}).
 		Owns(&networkingv1.NetworkPolicy{}).
 		Watches(&v1beta2.RedisUser{}, enqueue(r.byUser), specChanged).
+		Watches(&v1beta2.RedisRestore{}, enqueue(r.byRestore)).
 		Watches(&corev1.Pod{}, enqueue(byInstanceAnnotation)).
 		Watches(&corev1.PersistentVolumeClaim{}, enqueue(byInstanceAnnotation)).
 		Watches(&policyv1.PodDisruptionBudget{}, enqueue(r.byBudget), specChanged).

@@ -64,15 +64,19 @@ func readerJob(backup *v1beta2.RedisBackup, source []PodSet, command, dataset st
 		}
 	}
 	job := backupJob(first, backup, command, request)
-	pod := &job.Spec.Template.Spec
+	mountLogins(&job.Spec.Template.Spec, first)
+	return job
+}
+
+// mountLogins gives a Job's pod what it needs to call the set's servers and agents, and to report its progress.
+func mountLogins(pod *corev1.PodSpec, s PodSet) {
 	pod.Containers[0].Ports = []corev1.ContainerPort{{Name: "progress", ContainerPort: backupapi.ProgressPort}}
-	for _, volume := range generatedVolumes(first) {
+	for _, volume := range generatedVolumes(s) {
 		if name := volume.mount.Name; name == v1beta2.VolumeAgentSettings || name == v1beta2.VolumeTLS {
 			pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: volume.source})
 			pod.Containers[0].VolumeMounts = append(pod.Containers[0].VolumeMounts, volume.mount)
 		}
 	}
-	return job
 }
 
 // DeleteJob returns the Job that removes a backup from S3. source is empty if the instance is gone.
@@ -98,10 +102,15 @@ func s3Job(backup *v1beta2.RedisBackup, command string, source []PodSet, platfor
 
 // backupJob returns a Job of the backup program. Its pod runs on the same nodes and as the same user as the set's pods.
 func backupJob(s PodSet, backup *v1beta2.RedisBackup, command string, request backupapi.Request) *batchv1.Job {
+	return jobAt(s, backup, backup.Location(), command, request)
+}
+
+// jobAt is backupJob for any folder.
+func jobAt(s PodSet, backup *v1beta2.RedisBackup, location v1beta2.S3Location, command string, request backupapi.Request) *batchv1.Job {
 	annotations := backupPodAnnotations(s, backup)
 	// With an owner that is not adopted, the security contexts below get the restricted profile.
 	s.Owner = &v1beta2.Redis{}
-	container := backupContainer(s, command, request, backup.Location())
+	container := backupContainer(s, command, request, location)
 	container.Name = ContainerBackup
 	container.SecurityContext = containerSecurityContext(s, &corev1.SecurityContext{ReadOnlyRootFilesystem: ptr.To(true)})
 	own := ptr.Deref(backup.Spec.Job.DeepCopy(), v1beta2.BackupJob{})

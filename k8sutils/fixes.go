@@ -78,6 +78,7 @@ var fixes = []Fix{
 		appliesTo: func(s PodSet) bool { return !s.IsSentinel() },
 	},
 	{Name: fixAccess, Summary: "RedisUsers, externalAccess, synchronous durability, and TLS for the calls to the agent and for a Cluster's bus"},
+	{Name: fixRestore, Summary: "a RedisRestore can restore in place", appliesTo: func(s PodSet) bool { return !s.IsSentinel() }},
 	{
 		Name: "set-aside", Summary: "a copy is set aside before it is overwritten",
 		appliesTo: func(s PodSet) bool { return !s.IsSentinel() },

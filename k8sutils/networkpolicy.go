@@ -36,11 +36,16 @@ func (s PodSet) IngressPolicy(settings agentapi.Settings, related []PodSet) *net
 			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
 			Ingress: []networkingv1.NetworkPolicyIngressRule{
 				{From: members},
-				{From: []networkingv1.NetworkPolicyPeer{backups}, Ports: []networkingv1.NetworkPolicyPort{policyPort(s.Port, "")}},
+				{From: []networkingv1.NetworkPolicyPeer{backups}, Ports: backupPorts(s)},
 				{From: s.NetworkPolicy.From, Ports: publicPorts(s, settings)},
 			},
 		},
 	}
+}
+
+// backupPorts returns the server's, which a backup reads, and the agent's, which a restore writes to.
+func backupPorts(s PodSet) []networkingv1.NetworkPolicyPort {
+	return []networkingv1.NetworkPolicyPort{policyPort(s.Port, ""), policyPort(int32(agentapi.Port(int(s.Port))), "")}
 }
 
 // publicPorts returns those that clients and scrapers use.

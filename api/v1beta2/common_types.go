@@ -411,6 +411,10 @@ type CommonStatus struct {
 	// +optional
 	Restore *RestoreStatus `json:"restore,omitempty"`
 
+	// The latest RedisRestore that has stopped the servers.
+	// +optional
+	InPlaceRestore *InPlaceRestoreStatus `json:"inPlaceRestore,omitempty"`
+
 	// The Secret with all that a client needs in order to connect.
 	// +optional
 	Binding *Binding `json:"binding,omitempty"`

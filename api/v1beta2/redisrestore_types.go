@@ -36,6 +36,55 @@ const (
 	StepDone        RestoreStep = "Done"
 )
 
+// IsPartOfSwitch reports whether the instance's servers are stopped in this step, or about to be.
+func (s RestoreStep) IsPartOfSwitch() bool {
+	return s == StepStopping || s == StepVerifying || s == StepSwitching
+}
+
+// InPlaceRestoreStatus is an instance's record of its latest RedisRestore.
+type InPlaceRestoreStatus struct {
+	// Name of the RedisRestore.
+	// +required
+	Name string `json:"name"`
+
+	// Its UID.
+	// +required
+	UID string `json:"uid"`
+
+	// A digest of its name and source.
+	// +required
+	ID string `json:"id"`
+
+	// How many shards it restores.
+	// +required
+	Shards int32 `json:"shards"`
+
+	// Stopping, Verifying, Switching or Done. From Switching on, the old data does not come back.
+	// +required
+	Step RestoreStep `json:"step"`
+
+	// When that step began.
+	// +required
+	Since metav1.Time `json:"since"`
+
+	// Since when a pod has given no answer.
+	// +optional
+	SilentSince *metav1.Time `json:"silentSince,omitempty"`
+
+	// Why it was given up in that step.
+	// +optional
+	Failure string `json:"failure,omitempty"`
+
+	// The IDs of the latest restores that were carried out. None is carried out again.
+	// +optional
+	Committed []string `json:"committed,omitempty"`
+}
+
+// IsSwitching reports whether the restore keeps the servers stopped. It accepts nil.
+func (s *InPlaceRestoreStatus) IsSwitching() bool {
+	return s != nil && s.Failure == "" && s.Step.IsPartOfSwitch()
+}
+
 // RedisRestoreSpec says what to restore, and into which instance.
 type RedisRestoreSpec struct {
 	// The running instance whose data is replaced.
@@ -161,4 +210,9 @@ func (r *RedisRestore) Completed() bool {
 // Failed reports whether the restore has been given up.
 func (r *RedisRestore) Failed() bool {
 	return meta.IsStatusConditionTrue(r.Status.Conditions, ConditionStalled)
+}
+
+// HasEnded reports whether the restore has been completed, given up or deleted.
+func (r *RedisRestore) HasEnded() bool {
+	return r.Completed() || r.Failed() || r.DeletionTimestamp != nil
 }

@@ -41,7 +41,7 @@ func run(log *slog.Logger, args []string) ([]byte, error) {
 		return nil, agent.Install(args[1])
 	}
 	if len(args) != 1 {
-		return nil, errors.New("usage: backup save | find | restore | delete | archive | list | verify | install PATH")
+		return nil, errors.New("usage: backup save | find | restore | send | delete | archive | list | verify | install PATH")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -171,9 +172,9 @@ func (r backupReconciler) expire(ctx context.Context, stored *v1beta2.RedisBacku
 	return nil
 }
 
-// annotate sets an annotation, unless the backup has changed since it was read.
-func annotate(ctx context.Context, writer client.Writer, backup *v1beta2.RedisBackup, key, value string) error {
-	patch := status.LockedTo(backup.DeepCopy())
-	metav1.SetMetaDataAnnotation(&backup.ObjectMeta, key, value)
-	return writer.Patch(ctx, backup, patch)
+// annotate sets an annotation, unless the resource has changed since it was read.
+func annotate(ctx context.Context, writer client.Writer, resource client.Object, key, value string) error {
+	patch := status.LockedTo(status.Clone(resource))
+	resource.SetAnnotations(labels.Merge(resource.GetAnnotations(), labels.Set{key: value}))
+	return writer.Patch(ctx, resource, patch)
 }

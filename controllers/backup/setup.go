@@ -1,5 +1,5 @@
-// Package backup holds the reconcilers of RedisBackup and RedisBackupSchedule. They never talk to S3 themselves: a Job
-// saves, finds or deletes each backup, and reports in its termination message.
+// Package backup holds the reconcilers of RedisBackup, RedisBackupSchedule and RedisRestore. They never talk to S3
+// themselves: a Job saves, finds, downloads or deletes each backup, and reports in its termination message.
 package backup
 
 import (
@@ -31,18 +31,19 @@ type Options struct {
 	MaxConcurrentReconciles int
 }
 
-// Setup adds both reconcilers to the manager.
+// Setup adds the reconcilers to the manager.
 func Setup(mgr ctrl.Manager, options Options) error {
 	recorder := mgr.GetEventRecorder(k8sutils.FieldManager)
 	ignoreProgress := builder.WithPredicates(predicate.Funcs{UpdateFunc: changesMoreThanProgress})
 	specOrAnnotations := builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
 
+	backups := backupReconciler{client: mgr.GetClient(), uncached: mgr.GetAPIReader(), events: recorder, platform: options.Platform}
 	backupErr := ctrl.NewControllerManagedBy(mgr).
 		For(&v1beta2.RedisBackup{}, ignoreProgress).
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(backupOfPod)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: options.MaxConcurrentReconciles, EnableWarmup: new(true)}).
-		Complete(backupReconciler{client: mgr.GetClient(), uncached: mgr.GetAPIReader(), events: recorder, platform: options.Platform})
+		Complete(backups)
 
 	scheduleErr := ctrl.NewControllerManagedBy(mgr).
 		For(&v1beta2.RedisBackupSchedule{}, specOrAnnotations).
@@ -52,7 +53,7 @@ func Setup(mgr ctrl.Manager, options Options) error {
 			client: mgr.GetClient(), uncached: mgr.GetAPIReader(), events: recorder, platform: options.Platform, polls: &archiverPolls{},
 		})
 
-	return errors.Join(backupErr, scheduleErr)
+	return errors.Join(backupErr, scheduleErr, setupRestores(mgr, backups, options.MaxConcurrentReconciles))
 }
 
 // changesMoreThanProgress filters out the updates in which a running backup only reports its progress. Each of those

@@ -39,6 +39,7 @@ type agent struct {
 	reconfigurer *reconfigurer
 	dryRunner    *dryRunner
 	aside        *asideManager
+	restorer     *restorer
 	cluster      *clusterNode
 	clients      *clientMover
 	importer     *importer
@@ -72,6 +73,9 @@ func newAgent(env *environment) *agent {
 		env: env, status: status, server: server, role: role, peers: peers, clients: clients, cluster: cluster, suspender: suspender,
 		gate: clientGate, importer: importer,
 	}
+	restorer := &restorer{
+		env: env, status: status, settings: settings, server: server, dryRunner: dryRunner, suspender: suspender, interrupts: interrupts,
+	}
 	leases := newLeaseState(env, status, settings)
 	candidate := &candidate{
 		env: env, status: status, settings: settings, server: server, peers: peers, lease: leases, operator: operator,
@@ -79,7 +83,7 @@ func newAgent(env *environment) *agent {
 	}
 	return &agent{
 		env: env, status: status, settings: settings, server: server, role: role, peers: peers, acl: acl, operator: operator,
-		dryRunner:  dryRunner,
+		dryRunner: dryRunner, restorer: restorer,
 		interrupts: interrupts, aside: aside, cluster: cluster, clients: clients, importer: importer,
 		lease: leases, suspender: suspender, candidate: candidate, gate: clientGate,
 		volumeLock: &volumeLock{env: env, status: status},
@@ -94,7 +98,7 @@ func newAgent(env *environment) *agent {
 		api: &httpAPI{
 			env: env, status: status, settings: settings, server: server, operator: operator,
 			handovers: handovers, clients: clients, aside: aside, cluster: cluster, importer: importer,
-			lease: leases, candidate: candidate, gate: clientGate,
+			lease: leases, candidate: candidate, gate: clientGate, restorer: restorer,
 		},
 	}
 }
@@ -168,6 +172,9 @@ func (a *agent) runServer(stop context.Context) error {
 		return err
 	}
 	if err := a.volumeLock.acquire(stop); err != nil {
+		return err
+	}
+	if err := a.restorer.holdServer(stop); err != nil {
 		return err
 	}
 	mode, startOnly, err := a.prepareStart(stop)
@@ -244,7 +251,11 @@ func (a *agent) stopWhenAsked(ctx, stop context.Context, process *process) (inte
 			if errors.Is(reason, errReleased) {
 				continue // The hold that it was meant for has already ended.
 			}
-			a.suspender.terminate(ctx, process)
+			if !errors.Is(reason, errRestoring) {
+				a.suspender.terminate(ctx, process)
+			} else if hasStopped := a.restorer.stopServer(ctx, process); !hasStopped {
+				continue
+			}
 			return reason
 		}
 	}

@@ -30,6 +30,7 @@ type httpAPI struct {
 	handovers *handoverRunner
 	clients   *clientMover
 	aside     *asideManager
+	restorer  *restorer
 	cluster   *clusterNode
 	importer  *importer
 	lease     *leaseState
@@ -63,6 +64,10 @@ func (api *httpAPI) serve(ctx context.Context) (closeListener func(), err error)
 	mux.Handle("POST "+agentapi.PathDismissReplicas, api.controlCall(api.lease.dismiss))
 	mux.Handle("POST "+agentapi.PathWitness, api.controlCall(api.lease.setWitness))
 	mux.Handle("POST "+agentapi.PathCloseTerm, api.controlCall(api.lease.closeTerm))
+	mux.Handle("PUT "+agentapi.PathRestoreData, api.authorized(api.restorer.receive))
+	mux.Handle("POST "+agentapi.PathRestorePrepare, api.controlCall(api.restorer.prepare))
+	mux.Handle("POST "+agentapi.PathRestoreCommit, api.controlCall(api.restorer.commit))
+	mux.Handle("POST "+agentapi.PathRestoreDiscard, api.controlCall(api.restorer.discard))
 	mux.Handle("GET "+agentapi.PathBeats, api.authorizedForPeers(api.beats(ctx)))
 	mux.Handle("POST "+agentapi.PathVote, api.authorizedForPeers(api.vote))
 	mux.Handle("GET "+agentapi.PathExternal, api.authorizedForPeers(api.externalAddress))

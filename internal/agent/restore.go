@@ -2,11 +2,16 @@ package agent
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"fmt"
 	"path/filepath"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/redis-operator/redis-operator/internal/agent/datadir"
+	"github.com/redis-operator/redis-operator/internal/clustermap"
 	"github.com/redis-operator/redis-operator/internal/engine"
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/redisconf"
@@ -23,6 +28,14 @@ const conversionTimeout = 6 * time.Hour
 func RecordWriter(dataDir string, writer engine.Engine, isAOF bool) error {
 	file := datadir.HistoryFile{Engine: writer, AOF: isAOF, RestoredAOF: isAOF}
 	return datadir.Dir{Path: dataDir, AOFName: RestoredAOF}.WriteHistory(file)
+}
+
+// WriteFirstIdentity writes the nodes.conf of a new node that owns the slots of a restored shard.
+func WriteFirstIdentity(path string, shard int, slots clustermap.Slots) error {
+	id := make([]byte, 20)
+	_, _ = rand.Read(id)
+	identity := clustermap.InitialNodesConf(hex.EncodeToString(id), shard+1, slots)
+	return renameio.WriteFile(path, []byte(identity), 0o644, renameio.WithTempDir(filepath.Dir(path)))
 }
 
 // convertRestoredAOF turns a restored AOF into a snapshot, for a server that has appendonly off and would ignore it. It

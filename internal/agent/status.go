@@ -62,6 +62,7 @@ func (s *snapshot) changeKey() string {
 		s.Copy.Timelines.Head().Writer, s.PrimarySilent, s.Stopping, s.HandingOver, s.HandoverTarget, s.HandoverError, s.Settings,
 		s.SettingsError, s.sentinelSummary, s.RestartFor, s.Certificate, s.Logins, s.ACLFileRequiresLogin, s.SourceError, s.Process,
 		s.InSync, s.ViewDigest, s.Node.HasOpenSlots(), s.SetAside, s.Refusal, s.DiskProblem, s.demotedAt, s.suspended, s.lease,
+		s.Restore.Attempt, s.Restore.Phase,
 		s.backstopFiredAt, s.holdsWrites, s.gatePassedUnder, s.gateProblem, s.gateIsOnlyRoute, s.OtherSite)
 }
 
@@ -96,7 +97,9 @@ func newStatusStore(pod string) *statusStore {
 // reset forgets the previous run of the server, and gives the next one a new Process ID.
 func (st *statusStore) reset(release engine.Engine) {
 	st.update(func(s *snapshot) {
-		*s = snapshot{Status: agentapi.Status{Pod: s.Pod, State: agentapi.Loading, Engine: release, Process: rand.Text(), Version: s.Version}}
+		*s = snapshot{Status: agentapi.Status{
+			Pod: s.Pod, State: agentapi.Loading, Engine: release, Process: rand.Text(), Version: s.Version, Restore: s.Restore,
+		}}
 	})
 }
 

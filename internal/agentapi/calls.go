@@ -136,6 +136,9 @@ type Status struct {
 	// SetAside lists the copies on the pod's volume that hold writes which the primary lacked, newest first.
 	SetAside []SetAside `json:"setAside,omitempty"`
 
+	// Restore is the pod's part in restores in place.
+	Restore RestoreStatus `json:"restore,omitzero"`
+
 	// Version grows with every change that the operator may have to act on.
 	Version int64 `json:"version"`
 }
@@ -155,6 +158,9 @@ type Request struct {
 	Dismissed     []string `json:"dismissed,omitempty"`
 	Term          string   `json:"term,omitempty"`
 	RosterVersion int64    `json:"rosterVersion,omitempty"`
+
+	// Restore belongs to the calls of a restore in place.
+	Restore RestoreAttempt `json:"restore,omitzero"`
 }
 
 // Client calls one agent.

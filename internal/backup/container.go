@@ -78,6 +78,14 @@ func RunFromEnv(ctx context.Context, command string, log *slog.Logger) (report b
 		attempt := &Attempt{Source: source, Store: store, Log: log}
 		defer serveProgress(attempt)()
 		return attempt.Save(ctx)
+	case backupapi.Send:
+		instance, err := mountedSource(backupapi.Source{})
+		if err != nil {
+			return report, err
+		}
+		sender := &Sender{Store: store, Target: request.Target, Token: instance.Credentials.Agent}
+		defer serveProgress(sender)()
+		return sender.Send(ctx)
 	case backupapi.Archive:
 		archiver := newArchiver(func() (Source, error) { return mountedSource(request.Source) }, store, log)
 		defer serveProgress(archiver)()

@@ -126,24 +126,32 @@ func (r *replay) appendTo(ctx context.Context, path string, b manifest, shard in
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	database, err := streamDatabase(file)
+	if length, err = r.writeAfter(ctx, file, file, b, shard); err != nil {
+		return 0, err
+	}
+	return length, errors.Join(file.Truncate(length), file.Sync())
+}
+
+// writeAfter writes the stream that follows a shard's snapshot, of which it reads the start. It may write past the moment,
+// and returns how many bytes of the snapshot and the stream together come before that.
+func (r *replay) writeAfter(ctx context.Context, snapshot io.Reader, out io.Writer, b manifest, shard int) (length int64, err error) {
+	database, err := streamDatabase(snapshot)
 	if err != nil {
 		return 0, err
 	}
 	number := strconv.Itoa(database)
-	selected, err := fmt.Fprintf(file, "*2\r\n$6\r\nSELECT\r\n$%d\r\n%s\r\n", len(number), number)
+	selected, err := fmt.Fprintf(out, "*2\r\n$6\r\nSELECT\r\n$%d\r\n%s\r\n", len(number), number)
 	if err != nil {
 		return 0, err
 	}
-	splicer := archive.NewSplicer(file, b.Shards[shard].Position.Offset, r.cut(shard))
+	splicer := archive.NewSplicer(out, b.Shards[shard].Position.Offset, r.cut(shard))
 	if err := r.readParts(ctx, b.streamFrom(), shard, splicer.Add); err != nil {
 		return 0, err
 	}
 	if length, err = splicer.Length(r.index.Shards[shard].End); err != nil {
 		return 0, fmt.Errorf("the archive in %s is damaged: %w", r.store, err)
 	}
-	length += b.Shards[shard].Bytes + int64(selected)
-	return length, errors.Join(file.Truncate(length), file.Sync())
+	return length + b.Shards[shard].Bytes + int64(selected), nil
 }
 
 // readParts passes on a shard's parts in order, up to the first segment that was sealed after the moment.
@@ -207,11 +215,14 @@ func (r *replay) readPart(ctx context.Context, name archive.SegmentName, shard i
 	return part, nil
 }
 
+// snapshotFieldsSize is how much of a snapshot streamDatabase reads.
+const snapshotFieldsSize = 1024
+
 // streamDatabase returns the database that the stream had selected when a snapshot was taken. A replica passes the stream
 // on without selecting it again. The snapshot has it among its first fields, as an integer of 1, 2 or 4 bytes.
 func streamDatabase(snapshot io.Reader) (int, error) {
-	const field, fieldsSize = "\xfa\x0erepl-stream-db", 1024
-	head, _ := bufio.NewReaderSize(snapshot, fieldsSize).Peek(fieldsSize)
+	const field = "\xfa\x0erepl-stream-db"
+	head, _ := bufio.NewReaderSize(snapshot, snapshotFieldsSize).Peek(snapshotFieldsSize)
 	_, value, _ := bytes.Cut(head, []byte(field))
 	switch {
 	case len(value) < 5:

@@ -2,7 +2,6 @@ package backup
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -21,7 +20,6 @@ import (
 	"github.com/redis-operator/redis-operator/internal/agent"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/backupapi"
-	"github.com/redis-operator/redis-operator/internal/clustermap"
 )
 
 // Files of a restore in the data directory. Hidden files do not count as data.
@@ -179,20 +177,28 @@ func (v Volume) fetch(ctx context.Context, store *Store, own shard) (err error) 
 		return err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
+	if err := store.copyShard(ctx, own, file); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+// copyShard downloads a shard's snapshot, and then verifies its checksum.
+func (s *Store) copyShard(ctx context.Context, own shard, to io.Writer) error {
 	digest := sha256.New()
-	err = store.download(ctx, own.File, io.MultiWriter(file, digest), own.Bytes+1)
+	err := s.download(ctx, own.File, io.MultiWriter(to, digest), own.Bytes+1)
 	_, local := errors.AsType[*fs.PathError](err)
 	switch {
 	case local:
 		return fmt.Errorf("the volume cannot take the %d bytes of %s: %w", own.Bytes, own.File, err)
 	case isMissing(err):
-		return permanent("the backup in %s %w: %s is missing", store, errCorrupt, own.File)
+		return permanent("the backup in %s %w: %s is missing", s, errCorrupt, own.File)
 	case err != nil:
-		return store.explain(err)
+		return s.explain(err)
 	case hex.EncodeToString(digest.Sum(nil)) != own.SHA256:
-		return permanent("the backup in %s %w: %s does not match its checksum", store, errCorrupt, own.File)
+		return permanent("the backup in %s %w: %s does not match its checksum", s, errCorrupt, own.File)
 	}
-	return file.Sync()
+	return nil
 }
 
 // install moves the downloaded snapshot into place. It writes the receipt before the first step and marks it done after
@@ -202,10 +208,7 @@ func (v Volume) install(own shard, r receipt) error {
 		return err
 	}
 	if v.Cluster {
-		id := make([]byte, 20)
-		_, _ = rand.Read(id)
-		identity := clustermap.InitialNodesConf(hex.EncodeToString(id), v.Ordinal+1, own.Slots)
-		if err := writeFile(v.NodeDir, agentapi.NodeFile, []byte(identity)); err != nil {
+		if err := agent.WriteFirstIdentity(filepath.Join(v.NodeDir, agentapi.NodeFile), v.Ordinal, own.Slots); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,8 @@ const (
 	Delete  = "delete"
 	// Find reports on a backup that is already stored.
 	Find = "find"
+	// Send passes the data to restore on to the agents of a running instance.
+	Send = "send"
 	// Archive copies the replication stream until it is stopped.
 	Archive = "archive"
 	// Verify loads a stored backup in throwaway servers. It runs in their image, into which Install has copied the program.
@@ -59,7 +61,7 @@ const (
 // Request is what a container is to work on.
 type Request struct {
 	Store Store `json:"store"`
-	// Source belongs to Save and Archive, and Target to Restore.
+	// Source belongs to Save and Archive, and Target to Restore and Send.
 	Source Source `json:"source,omitzero"`
 	Target Target `json:"target,omitzero"`
 }
@@ -105,6 +107,16 @@ type Target struct {
 	NodeDir string `json:"nodeDir,omitempty"`
 	// Moment is set if the Store is an archive.
 	Moment Moment `json:"moment,omitzero"`
+
+	// RestoreID and Pods belong to Send, whose UID is that of the RedisRestore. Each shard goes to the pod of its number.
+	RestoreID string `json:"restoreID,omitempty"`
+	Pods      []Pod  `json:"pods,omitempty"`
+}
+
+// Pod is one that can be sent a shard.
+type Pod struct {
+	Name   string        `json:"name"`
+	Server redis.Address `json:"server"`
 }
 
 // Report is the termination message of a container that succeeded. That of one that failed is plain text.

@@ -3527,6 +3527,51 @@ spec:
                       and only then is the instance scaled in to a smaller clusterSize.
                     type: object
                 type: object
+              inPlaceRestore:
+                description: The latest RedisRestore that has stopped the servers.
+                properties:
+                  committed:
+                    description: The IDs of the latest restores that were carried
+                      out. None is carried out again.
+                    items:
+                      type: string
+                    type: array
+                  failure:
+                    description: Why it was given up in that step.
+                    type: string
+                  id:
+                    description: A digest of its name and source.
+                    type: string
+                  name:
+                    description: Name of the RedisRestore.
+                    type: string
+                  shards:
+                    description: How many shards it restores.
+                    format: int32
+                    type: integer
+                  silentSince:
+                    description: Since when a pod has given no answer.
+                    format: date-time
+                    type: string
+                  since:
+                    description: When that step began.
+                    format: date-time
+                    type: string
+                  step:
+                    description: Stopping, Verifying, Switching or Done. From Switching
+                      on, the old data does not come back.
+                    type: string
+                  uid:
+                    description: Its UID.
+                    type: string
+                required:
+                - id
+                - name
+                - shards
+                - since
+                - step
+                - uid
+                type: object
               observedGeneration:
                 default: -1
                 description: |-
