@@ -27,7 +27,8 @@ func decideImport(g Group) Plan {
 	refusal := importRefusal(g)
 	if refusal != "" {
 		plan := decideWithoutImport(g)
-		plan.Report(topology.ImportRefused, "%s. Remove spec.replicaOf, and import into a new instance.", refusal)
+		plan.Report(topology.ImportRefused, "%s. Remove spec.replicaOf, and import into a new instance. "+
+			"To follow another site that has this data, set spec.replicaOf.standby.", refusal)
 		return plan
 	}
 	if g.Import.Wanted {
