@@ -74,7 +74,7 @@ check_writes() {
   k exec writers -- cat "/tmp/$EAST" "/tmp/$WEST" | grep -E '^[0-9]+ [0-9]+ [0-9]+$' | sort -n |
     awk -v counter="$(at "$1" on_primary get counter)" '
       { time = $2 + $3 / 1e6 }
-      NR > 1 && time - before > 0.3 { printf "Writes paused for %.2f s\n", time - before }
+      NR > 1 && time - before > 0.15 { printf "Writes paused for %.2f s\n", time - before }
       $1 == last || $1 > counter + 0 { lost++ }
       { last = $1; before = time }
       END { printf "%d writes were acknowledged, and %d lost\n", NR, lost; exit lost > 0 || NR == 0 }'
