@@ -2,7 +2,7 @@
 # shellcheck source=tests/e2e/backup.sh
 . ../backup.sh
 
-PATIENCE=240
+PATIENCE=180
 DEBUG='redisConfig: {dynamicConfig: ["enable-debug-command yes"]}'
 
 # at HOST sends the commands on standard input from the client's pod.
@@ -24,6 +24,7 @@ digests() {
 }
 
 archiver() { pods "redis.opstreelabs.in/schedule=$1"; }
+backups_of() { k get redisbackups --selector "redis.opstreelabs.in/schedule=$1" --output 'jsonpath={.items[*].metadata.name}'; }
 
 # covered SCHEDULE waits until the archive can restore the present moment, and prints that.
 covered() {
@@ -41,10 +42,12 @@ archive_reaches() {
 
 fail_over() {
   case $1 in
-    Redis) k delete pod "$2-0" && ready "pod/$2-0" ;;
-    RedisReplication) delete_primary "$2" ;;
-    RedisCluster) k delete pod "$2-leader-0" && eventually slave say "$2-leader-0" role ;;
+    Redis) old=$2-0 role=master ;;
+    RedisReplication) old=$(primary "$2") role=slave ;;
+    RedisCluster) old=$2-leader-0 role=slave ;;
   esac
+  k delete pod "$old"
+  eventually "$role" say "$old" role
   ready "$1/$2"
 }
 
@@ -68,14 +71,14 @@ journey() {
     shape='clusterSize: 3, redisFollower: {replicas: 0}'
     covered "$name"
   fi
-  spans=$(field "redisbackupschedule/$name" '.status.recoverable[*].from')
+  backups=$(backups_of "$name")
   fail_over "$kind" "$name"
   covered "$name"
   k delete pod "$(archiver "$name")" --grace-period 0 --force
   k exec --quiet client -- redis-cli --tls --insecure -c -h "$entry" set brief 1 px 100
   covered "$name"
-  # Only a lone server loses its replication history as it restarts. An interruption may begin a span, but needs no backup.
-  echo "$kind on $image: spans from $spans became $(field "redisbackupschedule/$name" .status.recoverable)"
+  # Only a lone server loses its replication history as it restarts, and so needs another base.
+  [ "$kind" = Redis ] || expect "$backups" backups_of "$name"
 
   want=$(digests "$kind" "$name" 'multi\ndebug digest\nflushall\nexec')
   case $want in *0000000000* | '') fail "the source held nothing: $want" ;; esac
