@@ -180,7 +180,9 @@ func dataConfig(s PodSet) redisconf.Config {
 		config.Add("save", "")
 		config.Add("rdb-del-sync-files", "yes")
 	}
-	if s.Mode != agentapi.Standalone {
+	if s.Mode == agentapi.Standalone {
+		config.Add("repl-diskless-sync-delay", "0") // A backup would wait for other replicas that never come.
+	} else {
 		config.Add("repl-diskless-sync", "yes")
 		config.Add("repl-diskless-sync-delay", "0")
 		config.Add("repl-backlog-ttl", "0") // Freeing the backlog would change the replication ID.
