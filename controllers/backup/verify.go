@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,6 +28,10 @@ var finalVerifications = map[string]metav1.ConditionStatus{
 	v1beta2.ReasonVerificationFailed:     metav1.ConditionFalse,
 	v1beta2.ReasonVerificationIncomplete: metav1.ConditionFalse,
 	v1beta2.ReasonVerificationSkipped:    metav1.ConditionUnknown,
+}
+
+func verificationStatus(reason string) metav1.ConditionStatus {
+	return cmp.Or(finalVerifications[reason], metav1.ConditionUnknown)
 }
 
 // verification is the reason and the message of the condition Verified.
@@ -134,10 +139,7 @@ func heldBySiblings(backup *v1beta2.RedisBackup, siblings []v1beta2.RedisBackup)
 
 // saveVerification writes the condition if it has changed, with an event if it is a result.
 func (r backupReconciler) saveVerification(ctx context.Context, stored *v1beta2.RedisBackup, next verification) error {
-	result, isFinal := finalVerifications[next.reason]
-	if !isFinal {
-		result = metav1.ConditionUnknown
-	}
+	result := verificationStatus(next.reason)
 	backup := stored.DeepCopy()
 	backupConditions(backup).Set(v1beta2.ConditionVerified, result, next.reason, next.message)
 	if equality.Semantic.DeepEqual(stored.Status, backup.Status) {

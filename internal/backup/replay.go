@@ -11,7 +11,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -89,14 +88,7 @@ func (r *replay) String() string {
 }
 
 func describeSpans(generations []storedGeneration) string {
-	var spans []string
-	for _, span := range spansOf(generations) {
-		spans = append(spans, span.From.Format(time.RFC3339)+" to "+span.To.Format(time.RFC3339))
-	}
-	if len(spans) == 0 {
-		return "It can restore no time yet."
-	}
-	return "It can restore " + strings.Join(spans, ", ") + "."
+	return backupapi.DescribeSpans(spansOf(generations))
 }
 
 func (r *replay) cut(shard int) archive.Cut {

@@ -2,6 +2,7 @@ package backupapi
 
 import (
 	"path"
+	"strings"
 	"time"
 )
 
@@ -44,3 +45,15 @@ type ListedArchive struct {
 
 // IsArchiveFolder reports whether a folder is one that ArchiveFolder returns.
 func IsArchiveFolder(folder string) bool { return path.Base(path.Dir(folder)) == archivesFolder }
+
+// DescribeSpans returns a sentence about the newest MaxSpans of an archive's spans, for a refusal.
+func DescribeSpans(spans []Span) string {
+	var texts []string
+	for _, span := range spans[max(0, len(spans)-MaxSpans):] {
+		texts = append(texts, span.From.Format(time.RFC3339)+" to "+span.To.Format(time.RFC3339))
+	}
+	if len(texts) == 0 {
+		return "It can restore no time yet."
+	}
+	return "It can restore " + strings.Join(texts, ", ") + "."
+}

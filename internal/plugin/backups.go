@@ -20,9 +20,8 @@ import (
 type backupsOptions struct {
 	schedule string
 	s3       v1beta2.S3Location
-	// image, operatorNamespace and serviceAccount are for the Job that reads the store.
-	image, operatorNamespace, serviceAccount string
-	timeout                                  time.Duration
+	job      jobOptions
+	timeout  time.Duration
 }
 
 func (p *plugin) backupsCommand() *cobra.Command {
@@ -39,13 +38,11 @@ func (p *plugin) backupsCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&o.schedule, "schedule", "", "List only what this RedisBackupSchedule has stored")
-	addStoreFlags(command, &o.s3, "The s3.prefix that the backups were made with; with --bucket, any folder")
-	flags.StringVar(&o.serviceAccount, "service-account", "", "The Job's service account, and so its cloud identity; by default that of the backups")
-	flags.StringVar(&o.image, "image", "", "The operator's image, for the Job; by default it is looked up")
-	flags.StringVar(&o.operatorNamespace, "operator-namespace", "redis-operator", "Where to look that image up")
-	flags.DurationVar(&o.timeout, "timeout", 5*time.Minute, "How long to wait for each store; 0 for no limit")
+	flags.StringVar(&o.s3.Prefix, "prefix", "", "The s3.prefix that the backups were made with; with --bucket, any folder")
+	addStoreFlags(command, &o.s3)
+	p.addJobFlags(command, &o.job)
+	flags.DurationVar(&o.timeout, "timeout", listTimeout, "How long to wait for each store; 0 for no limit")
 	completeFlag(command, "schedule", completer{p}.completeKind(v1beta2.KindRedisBackupSchedule))
-	completeFlag(command, "operator-namespace", completer{p}.completeNamespace)
 	p.addOutputFlag(command, "the list")
 	return command
 }
@@ -75,7 +72,7 @@ func (p *plugin) backups(ctx context.Context, args []string, o backupsOptions) e
 	var failures []error
 	listings := []storeListing{}
 	for _, store := range stores {
-		lines, err := p.listStore(ctx, store, o)
+		lines, err := p.listStore(ctx, store, o.job, o.timeout)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("listing %s: %w", s3URL(store.spec.S3), err))
 			continue

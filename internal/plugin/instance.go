@@ -153,9 +153,14 @@ type conditions []metav1.Condition
 
 func (c conditions) ready() bool { return meta.IsStatusConditionTrue(c, v1beta2.ConditionReady) }
 
+// readyCondition returns nil if there is none.
+func (c conditions) readyCondition() *metav1.Condition {
+	return meta.FindStatusCondition(c, v1beta2.ConditionReady)
+}
+
 // summary says why the resource is Ready, or what it waits for.
 func (c conditions) summary() string {
-	if ready := meta.FindStatusCondition(c, v1beta2.ConditionReady); ready != nil {
+	if ready := c.readyCondition(); ready != nil {
 		return ready.Reason + ": " + ready.Message
 	}
 	return "The operator has not reported on this spec yet"

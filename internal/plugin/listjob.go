@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -30,14 +31,38 @@ import (
 // the backups, and no key leaves the cluster.
 
 const (
+	listTimeout      = 5 * time.Minute
 	listPollInterval = 200 * time.Millisecond
 	// podCreationTime is how long a Job may be without a pod before its events are read for the cause.
 	podCreationTime = 3 * time.Second
 	cleanupTimeout  = 10 * time.Second
 )
 
+var errNoImage = errors.New("cannot find the operator's image, which reads the store")
+
+// jobOptions are the flags for a Job that reads a store.
+type jobOptions struct{ image, operatorNamespace, serviceAccount string }
+
+func (p *plugin) addJobFlags(command *cobra.Command, o *jobOptions) {
+	flags := command.Flags()
+	flags.StringVar(&o.serviceAccount, "service-account", "", "The service account, and so the cloud identity, that reads the store; by default that of the backups")
+	flags.StringVar(&o.image, "image", "", "The operator's image, which lists the store; by default it is looked up")
+	flags.StringVar(&o.operatorNamespace, "operator-namespace", "redis-operator", "Where to look that image up")
+	completeFlag(command, "operator-namespace", completer{p}.completeNamespace)
+}
+
+// overlay returns a resource's settings, which may be nil, with the flags laid over them.
+func (o jobOptions) overlay(job *v1beta2.BackupJob) *v1beta2.BackupJob {
+	if o.serviceAccount == "" {
+		return job
+	}
+	job = cmp.Or(job.DeepCopy(), &v1beta2.BackupJob{})
+	job.ServiceAccountName = o.serviceAccount
+	return job
+}
+
 // listStore runs a Job, returns the lines in its log, and deletes it.
-func (p *plugin) listStore(ctx context.Context, store storeToList, o backupsOptions) ([]backupapi.ListingLine, error) {
+func (p *plugin) listStore(ctx context.Context, store storeToList, o jobOptions, timeout time.Duration) ([]backupapi.ListingLine, error) {
 	job, err := p.listJob(ctx, store, o)
 	if err != nil {
 		return nil, err
@@ -51,7 +76,7 @@ func (p *plugin) listStore(ctx context.Context, store storeToList, o backupsOpti
 		_ = p.client.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground)) // Otherwise its TTL does.
 	}()
 
-	pod, ended, err := p.awaitListJob(ctx, job, o.timeout)
+	pod, ended, err := p.awaitListJob(ctx, job, timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -84,10 +109,9 @@ func parseListing(log []byte, printed int) (lines []backupapi.ListingLine, err e
 	return lines, nil
 }
 
-func (p *plugin) listJob(ctx context.Context, store storeToList, o backupsOptions) (*batchv1.Job, error) {
-	spec := *store.spec.DeepCopy()
-	spec.Job = cmp.Or(spec.Job, &v1beta2.BackupJob{})
-	spec.Job.ServiceAccountName = cmp.Or(o.serviceAccount, spec.Job.ServiceAccountName)
+func (p *plugin) listJob(ctx context.Context, store storeToList, o jobOptions) (*batchv1.Job, error) {
+	spec := store.spec
+	spec.Job = o.overlay(spec.Job)
 	if errs := spec.Validate(); len(errs) > 0 {
 		return nil, errs.ToAggregate()
 	}
@@ -109,7 +133,7 @@ func (p *plugin) listJob(ctx context.Context, store storeToList, o backupsOption
 }
 
 // platform finds out what the operator knows from its own settings.
-func (p *plugin) platform(ctx context.Context, o backupsOptions) (k8sutils.Platform, error) {
+func (p *plugin) platform(ctx context.Context, o jobOptions) (k8sutils.Platform, error) {
 	_, err := p.client.RESTMapper().RESTMapping(schema.GroupKind{Group: "security.openshift.io", Kind: "SecurityContextConstraints"})
 	platform := k8sutils.Platform{AgentImage: o.image, AssignsIDs: err == nil}
 	if platform.AgentImage == "" {
@@ -119,8 +143,7 @@ func (p *plugin) platform(ctx context.Context, o backupsOptions) (k8sutils.Platf
 		platform.AgentImage = p.imageOfAgents(ctx)
 	}
 	if platform.AgentImage == "" {
-		return platform, fmt.Errorf("cannot find the operator's image, which reads the store, in namespace %s or in an instance: "+
-			"give --operator-namespace or --image", o.operatorNamespace)
+		return platform, fmt.Errorf("%w, in namespace %s or in an instance: give --operator-namespace or --image", errNoImage, o.operatorNamespace)
 	}
 	return platform, nil
 }

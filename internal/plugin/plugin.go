@@ -96,7 +96,7 @@ func (p *plugin) rootCommand() *cobra.Command {
 	completeFlag(root, "namespace", completer{p}.completeNamespace)
 	completeFlag(root, "context", completer{p}.completeContext)
 	root.AddCommand(p.statusCommand(), p.switchoverCommand(), p.restartCommand(), p.cliCommand())
-	root.AddCommand(p.backupCommand(), p.backupsCommand(), &cobra.Command{
+	root.AddCommand(p.backupCommand(), p.backupsCommand(), p.restoreCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the plugin's version",
 		Args:  cobra.NoArgs,

@@ -23,6 +23,8 @@ type user struct {
 	*testing.T
 	client                client.Client
 	kubeconfig, namespace string
+	// input is what the user types.
+	input string
 }
 
 func newUser(t *testing.T, env *testenv.Env) user {
@@ -49,7 +51,7 @@ func (u user) must(err error) {
 func (u user) expect(line string, code int, text string) {
 	u.Helper()
 	var output strings.Builder
-	got := plugin.Run(u.Context(), strings.Split(line, " "), genericiooptions.IOStreams{Out: &output, ErrOut: &output})
+	got := plugin.Run(u.Context(), strings.Split(line, " "), genericiooptions.IOStreams{In: strings.NewReader(u.input), Out: &output, ErrOut: &output})
 	if got != code || !strings.Contains(output.String(), text) {
 		u.Errorf("%s: want code %d and %q, got %d and:\n%s", line, code, text, got, &output)
 	}
@@ -108,6 +110,7 @@ func TestCommands(t *testing.T) {
 	t.Setenv("KUBECACHEDIR", t.TempDir())
 	for name, test := range map[string]func(user){
 		"names": testNames, "switchover": testSwitchover, "restart": testRestart, "backup": testBackup,
+		"backups": testBackups, "restore": testRestore,
 		"restart outdated": func(u user) { testRestartOutdated(u, env) },
 	} {
 		t.Run(name, func(t *testing.T) { test(newUser(t, env)) })

@@ -8,12 +8,11 @@ import (
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 )
 
-// addStoreFlags adds the flags that name an S3 location. prefixUsage says which folder the command expects.
-func addStoreFlags(command *cobra.Command, s3 *v1beta2.S3Location, prefixUsage string) {
+// addStoreFlags adds the flags that name a bucket and the way to it. Each command has a flag of its own for the folder.
+func addStoreFlags(command *cobra.Command, s3 *v1beta2.S3Location) {
 	flags := command.Flags()
 	flags.StringVar(&s3.Bucket, "bucket", "", "An existing bucket")
 	flags.StringVar(&s3.Endpoint, "endpoint", "", "URL of the S3 endpoint as pods reach it, if it is not AWS")
-	flags.StringVar(&s3.Prefix, "prefix", "", prefixUsage)
 	flags.StringVar(&s3.Region, "region", "", "Region of the bucket")
 	flags.StringVar(&s3.CredentialsSecret, "credentials-secret", "", "A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	flags.BoolVar(&s3.UsePodIdentity, "use-pod-identity", false, "Send the pod's cloud identity to an endpoint that is not AWS S3")
