@@ -86,11 +86,9 @@ refused() {
 # certificate PATH NAME [CA_PATH] writes PATH.crt and PATH.key.
 certificate() { go run ../../../hack/certgen "$@"; }
 
-operator_log() {
-  selector=app.kubernetes.io/name=redis-operator
-  home=$(kubectl get pods --all-namespaces --selector "$selector" --output 'jsonpath={.items[0].metadata.namespace}')
-  kubectl logs --namespace "$home" --selector "$selector" --tail=-1
-}
+OPERATOR=app.kubernetes.io/name=redis-operator
+operator_namespace() { kubectl get pods --all-namespaces --selector "$OPERATOR" --output 'jsonpath={.items[0].metadata.namespace}'; }
+operator_log() { kubectl logs --namespace "$(operator_namespace)" --selector "$OPERATOR" --tail=-1; }
 
 diagnose() {
   set +e

@@ -20,3 +20,7 @@ make_bucket() {
 }
 
 stored() { k exec --quiet store -- sh -c "test -e /data/backups/$1/manifest.json && echo yes || echo no"; }
+
+remove_file() { k exec --quiet store -- rm -r "/data/backups/$1"; }
+
+last_shard() { k exec --quiet store -- ls "/data/backups/$1" | grep '^shard-' | tail -n 1; }

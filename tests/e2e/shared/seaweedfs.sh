@@ -14,3 +14,13 @@ make_bucket() {
 stored() {
   k exec --quiet store -- sh -c "wget -qO /dev/null http://127.0.0.1:8888/buckets/backups/$1/manifest.json && echo yes || echo no"
 }
+
+# remove_file KEY deletes one object from the bucket.
+remove_file() {
+  echo "fs.rm /buckets/backups/$1" | k exec --quiet --stdin store -- weed shell -master 127.0.0.1:9333 -filer 127.0.0.1:8888
+}
+
+# last_shard FOLDER prints the name of the file of a backup's last shard.
+last_shard() {
+  k exec --quiet store -- wget -qO - "http://127.0.0.1:8888/buckets/backups/$1/manifest.json" | grep -o 'shard-.*\.rdb' | tail -n 1
+}
