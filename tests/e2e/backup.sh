@@ -26,7 +26,7 @@ backup() {
 
 # credentials_with_key NAME SECRET_KEY copies the store's Secret, with another key in it.
 credentials_with_key() {
-  patch="{metadata: {name: $1, uid: null, resourceVersion: null}, stringData: {AWS_SECRET_ACCESS_KEY: $2}}"
+  patch=$(printf '{"metadata": {"name": "%s", "uid": null, "resourceVersion": null}, "stringData": {"AWS_SECRET_ACCESS_KEY": "%s"}}' "$1" "$2")
   k get secret s3-credentials --output json | k patch --local --filename - --type merge --patch "$patch" --output json | k create --filename -
 }
 
