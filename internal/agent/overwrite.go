@@ -17,6 +17,7 @@ const historyTimeout = 5 * time.Second
 // overwriteGuard rescues a copy that a full sync replaces without warning, as when Sentinel or the Cluster demotes a
 // running primary. It keeps the AOF's files open, so that their contents outlast their deletion.
 type overwriteGuard struct {
+	env      *environment
 	settings *settingsStore
 	aside    *asideManager
 	cutOff   *cutOffSnapshotter
@@ -46,7 +47,9 @@ func aofStateOf(info redis.Info) aofState {
 // check is called with each INFO of a server that is not loading, and the copy that it now holds. If that has replaced
 // the guarded copy and lacks some of its writes, check starts a rescue. It then goes on to guard the current copy.
 func (g *overwriteGuard) check(ctx context.Context, conn *redis.Conn, info redis.Info, current history.Copy) error {
-	if g.wasReplacedBy(current, info) {
+	// The relay lets no sync through that would destroy a write of a standby.
+	wasChecked := g.env.isImporting(info) && g.settings.get().isStandby()
+	if g.wasReplacedBy(current, info) && !wasChecked {
 		if g.replacedAt.IsZero() {
 			g.replacedAt = time.Now()
 		}

@@ -24,6 +24,11 @@ const demotionTimeout = 15 * time.Second
 var errSourceIsNoPrimary = errors.New("it is not a primary. If both sites are standbys, promote one: " +
 	"remove its spec.replicaOf, and set its spec.promotionToken to status.replicaOf.demotionToken of the other")
 
+func (s *settings) isStandby() bool {
+	source := s.SourceOrNext()
+	return source != nil && source.Standby
+}
+
 // validateStandbySource returns an error unless a standby that holds own may sync from source now. The error is a
 // setAsideError if the user has accepted the source, and own has to be set aside first.
 func validateStandbySource(release engine.Engine, own history.Copy, source redis.Info, acceptedReplID string) error {

@@ -94,7 +94,7 @@ func (a *agent) newDataMode(tracker *copyTracker) *dataMode {
 	mode := &dataMode{
 		env: a.env, status: a.status, settings: a.settings, role: a.role, peers: a.peers, tracker: tracker,
 		historyWriter: newHistoryWriter(a.env.log, a.settings),
-		guard: &overwriteGuard{
+		guard: &overwriteGuard{env: a.env,
 			settings: a.settings, aside: a.aside, cutOff: cutOff,
 			copy: tracker.expectedCopy(dir.AOFOn), files: dir.OpenAOF(),
 		},

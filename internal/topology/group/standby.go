@@ -93,6 +93,13 @@ func promotionRefusal(g Group, m topology.Member) string {
 // holdsWritesOfOwnSite reports whether a member of a standby may have writes that never reached the other site, since
 // they were made here before it was demoted. One on the importer's timeline that did not write it is merely ahead.
 func holdsWritesOfOwnSite(g Group, m, importer topology.Member) bool {
-	isMerelyAhead := topology.SameTimeline(m.Copy, importer.Copy) && !m.Copy.Authoritative
-	return g.Import.Standby && !isMerelyAhead && m.Copy.BytesBeyond(importer.Copy) > 0
+	if !g.Import.Standby {
+		return false
+	}
+	// The token says exactly where its timeline ends, while the offset of a writer that has crashed is an estimate.
+	importerHasAll := importer.Copy.Token() == g.Import.DemotionToken
+	if topology.SameTimeline(m.Copy, importer.Copy) && (importerHasAll || !m.Copy.Authoritative) {
+		return false
+	}
+	return m.Copy.BytesBeyond(importer.Copy) > 0
 }

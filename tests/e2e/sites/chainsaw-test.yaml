@@ -23,6 +23,18 @@ spec:
               check_writes "$EAST"
               expect "$before" full_syncs
               for site in "$EAST" "$WEST"; do at "$site" expect ' *' condition "$SITE" DataSetAside; done
+    - name: A site is lost whose standby has every write, and returns as a standby
+      try:
+        - script:
+            content: |
+              . ./sites.sh
+              change 'hibernate: true'
+              eventually '' pods app=sessions
+              at "$WEST" force_promotion
+              follow "$WEST" 'hibernate: false,'
+              settled "$WEST" "$EAST"
+              switch_sites "$WEST" "$EAST"
+              for site in "$EAST" "$WEST"; do at "$site" expect ' *' condition "$SITE" DataSetAside; done
     - name: Mistakes and failures on the way
       try:
         - script:
@@ -69,10 +81,8 @@ spec:
               change 'hibernate: true'
               eventually '' pods app=sessions
 
-              at "$WEST" change 'replicaOf: null, promotionToken: null'
-              at "$WEST" eventually 'True PromotionRefused .*force-primary.*' condition "$SITE" Stalled
-              at "$WEST" k annotate "$SITE" "redis.opstreelabs.in/force-primary=$(at "$WEST" primary sessions)"
-              at "$WEST" eventually OK on_primary set after only-in-west
+              at "$WEST" force_promotion
+              at "$WEST" expect OK on_primary set after only-in-west
               at "$WEST" expect value on_primary get key
               at "$WEST" ready "$SITE"
 

@@ -34,6 +34,13 @@ await_token() {
 # promote TOKEN pastes it with a trailing newline.
 promote() { change "replicaOf: null, promotionToken: \"$1\\n\""; }
 
+force_promotion() {
+  change 'replicaOf: null, promotionToken: null'
+  eventually 'True PromotionRefused .*force-primary.*' condition "$SITE" Stalled
+  k annotate "$SITE" "redis.opstreelabs.in/force-primary=$(primary sessions)"
+  eventually OK on_primary set forced yes
+}
+
 # settled PRIMARY_SITE STANDBY_SITE waits until a new write has reached every pod of both.
 settled() {
   at "$1" eventually '' field "$SITE" .status.replicaOf
