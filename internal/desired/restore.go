@@ -23,7 +23,7 @@ func (r resolver) addRestore(ctx context.Context, w *inventory.Workload, templat
 	}
 	switch {
 	case progress == nil || progress.Source != w.RestoreFrom.String():
-		report.NotApplied("spec.restoreFrom has no effect, as it is read only when the instance is new. Restore into an instance of another name.")
+		report.NotApplied("spec.restoreFrom has no effect, as it is read only when the instance is new. Create a RedisRestore to restore into it.")
 	case progress.Done && len(progress.Skipped) > 0:
 		report.NotApplied("spec.restoreFrom left the volumes of " + strings.Join(progress.Skipped, ", ") + " as they were, since they already held data.")
 	case progress.Pending():
