@@ -31,3 +31,6 @@ spec:
     - name: Cluster
       try:
         - script: {content: . ./restores.sh; cluster}
+    - name: Pods and the RedisRestore are deleted halfway
+      try:
+        - script: {content: . ./restores.sh; interrupted}

@@ -181,3 +181,47 @@ cluster() {
   holds "$name-leader-2" "$want"
   k delete "$kind/$name"
 }
+
+in_step() { eventually "$name-$1 $2" field "$kind/$name" '.status.inPlaceRestore.name} {.status.inPlaceRestore.step'; }
+
+# interrupted slows loading down, so that there is time to disturb each step.
+interrupted() {
+  start RedisReplication shaken redis:8 "clusterSize: 4, $VOLUME, durability: Synchronous"
+  fill "$(primary "$name")"
+  backed_up=$(digests "$kind" "$name" 'debug digest')
+  backup "$name" "$kind" "$name"
+  ready "redisbackup/$name"
+  write set after-the-backup 1
+  present=$(digests "$kind" "$name" 'debug digest')
+  k patch "$kind/$name" --type merge --patch '{"spec": {"clusterSize": 3,
+    "redisConfig": {"dynamicConfig": ["enable-debug-command yes", "key-load-delay 60000"]}}}'
+  eventually "$name-0 $name-1 $name-2" servers
+  for pod in $(servers); do eventually 60000 say "$pod" config get key-load-delay; done
+
+  restore deleted "backupName: $name"
+  in_step deleted Verifying
+  k delete "redisrestore/$name-deleted"
+  eventually 'the RedisRestore was deleted' field "$kind/$name" .status.inPlaceRestore.failure
+  ready "$kind/$name"
+  holds_exactly "$present"
+
+  restore killed "backupName: $name"
+  in_step killed Verifying
+  k delete pod "$name-0"
+  failed killed "$name-0 cannot restore"
+  holds_exactly "$present"
+
+  restore late "backupName: $name"
+  in_step late Switching
+  k delete "redisrestore/$name-late" "pod/$name-0" "pod/$name-1" --wait=false
+  in_step late Done
+  ready "$kind/$name"
+  holds_exactly "$backed_up"
+
+  # The volume that the scale-in left may still have the old data.
+  k patch "$kind/$name" --type merge --patch '{"spec": {"clusterSize": 4}}'
+  eventually 4 field "$kind/$name" .status.readyReplicas
+  holds_exactly "$backed_up"
+  expect OK write set after-the-restore 1
+  k delete "$kind/$name"
+}
