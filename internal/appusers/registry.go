@@ -79,7 +79,8 @@ func (r *Registry) Answer(namespace string, users []User, entrance Entrance, ver
 			verdict = before.Verdict
 		}
 		_, isKnown := r.logins[user.UID]
-		if next := (Answer{entrance, verdict}); isKnown && (isJudged || wasAnswered) && next != before {
+		hasVerdict := isJudged || wasAnswered
+		if next := (Answer{entrance, verdict}); isKnown && hasVerdict && next != before {
 			r.answers[user.UID] = next
 			r.wake(types.NamespacedName{Namespace: namespace, Name: user.Name})
 		}

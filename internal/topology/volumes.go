@@ -41,7 +41,8 @@ func (w Maintenance) replaceVolumes(step *Step, successors []Member) {
 func (w Maintenance) mayLackWorkingVolume(m Member) bool {
 	doesNotStart := m.State == Gone && (m.Stuck || m.Unready)
 	isStayingReplica := m.Name != w.Primary.Name && !m.Terminating
-	return isStayingReplica && (m.DiskFailing || doesNotStart) && MayOverwrite(m, w.Primary, "")
+	volumeIsSuspect := m.DiskFailing || doesNotStart
+	return isStayingReplica && volumeIsSuspect && MayOverwrite(m, w.Primary, "")
 }
 
 // ReplaceUnusedVolumes gives the current spec to the members whose volumes were never made, as under a storage class that

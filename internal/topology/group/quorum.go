@@ -29,7 +29,8 @@ func (g Group) seesEveryConfirmedWrite() bool {
 // primary could confirm a write after the copies have been ranked. What chosen itself confirms is not lost.
 func parkWitnesses(g Group, plan *Plan, chosen topology.Member) (mustWait bool) {
 	following := g.where(func(m topology.Member) bool {
-		return g.counts(m) && isWitness(m) && m.Follows != "" && m.Name != chosen.Name
+		mayStillConfirm := g.counts(m) && isWitness(m) && m.Follows != ""
+		return mayStillConfirm && m.Name != chosen.Name
 	})
 	if len(following) == 0 {
 		return false
