@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: hack/clients.sh [short] [GO_TEST_FLAG...]
-# Takes real client libraries through planned work on the local cluster. docs/clients.md has the settings.
+# Takes real client libraries through planned work on the local cluster. CONTRIBUTING.md has the settings.
 source "$(dirname "$0")/lib.sh"
 
 # The Node.js libraries are pinned in tests/clients/node, and go-redis in go.mod. PHP's are those of Debian 12.
