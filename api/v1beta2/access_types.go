@@ -31,7 +31,8 @@ type ExternalAccess struct {
 // NetworkPolicy describes the NetworkPolicy of an instance.
 type NetworkPolicy struct {
 	// Creates it. The instance's pods, its Sentinels and the operator may then use
-	// every port, and nobody else may use the internal ones.
+	// every port, and the pods of backups and restores those of the server and its agent.
+	// Nobody else may use the internal ones.
 	// +optional
 	Enabled bool `json:"enabled,omitempty"`
 

@@ -254,7 +254,8 @@ type RedisExporter struct {
 	// +optional
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
 
-	// Extra environment variables. They win over the generated ones.
+	// Extra environment variables. They win over the generated ones, but REDIS_PASSWORD
+	// does so only together with REDIS_USER.
 	// +optional
 	Env []corev1.EnvVar `json:"env,omitempty"`
 
@@ -302,7 +303,7 @@ type Sidecar struct {
 	// +optional
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
 
-	// Environment variables of the container. It gets no others.
+	// Environment variables of the container. It gets none of the server's.
 	// +optional
 	Env []corev1.EnvVar `json:"env,omitempty"`
 
@@ -341,7 +342,7 @@ type InitContainer struct {
 	// +optional
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
 
-	// Environment variables of the container. It gets no others.
+	// Environment variables of the container. It gets none of the server's.
 	// +optional
 	Env []corev1.EnvVar `json:"env,omitempty"`
 

@@ -63,8 +63,9 @@ type Storage struct {
 	// +optional
 	VolumeClaimTemplate corev1.PersistentVolumeClaim `json:"volumeClaimTemplate,omitzero"`
 
-	// Whether the volume claims outlive this resource. Unset or true keeps them,
-	// and applying the resource again brings the data back. Only false deletes them.
+	// Whether the PersistentVolumeClaims outlive this resource, so that applying it again
+	// brings the data back. If unset they do, unless persistentVolumeClaimRetentionPolicy
+	// has whenDeleted: Delete.
 	// +optional
 	KeepAfterDelete *bool `json:"keepAfterDelete,omitempty"`
 

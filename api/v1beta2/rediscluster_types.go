@@ -91,8 +91,8 @@ type ClusterRole struct {
 	// +optional
 	RedisConfig *RedisConfig `json:"redisConfig,omitempty"`
 
-	// Disruption budget of the pods. If absent, the operator keeps a default one
-	// unless another budget selects them.
+	// PodDisruptionBudget of these pods. Enabling it replaces the default, which is one for
+	// each shard unless another PodDisruptionBudget selects the pods.
 	// +optional
 	PDB *PodDisruptionBudget `json:"pdb,omitempty"`
 

@@ -36,8 +36,8 @@ type RedisReplicationSpec struct {
 	PodManagementPolicy appsv1.PodManagementPolicyType `json:"podManagementPolicy,omitempty"`
 
 	// Synchronous acknowledges a write through "<name>-master" only once a majority of the
-	// pods has it, so that no failover loses it. It needs 3 or more pods and no Sentinel,
-	// and can change while the instance runs. Defaults to Asynchronous.
+	// pods has it, so that no failover loses it. It needs 3 or more pods, no Sentinel and
+	// no replicaOf, and can change while the instance runs. Defaults to Asynchronous.
 	// +kubebuilder:validation:Enum=Asynchronous;Synchronous
 	// +optional
 	Durability Durability `json:"durability,omitempty"`
@@ -51,8 +51,8 @@ type RedisReplicationSpec struct {
 	// +optional
 	ExternalAccess *ExternalAccess `json:"externalAccess,omitempty"`
 
-	// Sentinels that watch this replication under the name "mymaster" and decide
-	// its failovers. Their pods inherit no placement, resources or password from the servers.
+	// Sentinels that watch this replication under the name "mymaster", and tell
+	// clients where its primary is. Their pods inherit no placement, resources or password from the servers.
 	// +optional
 	Sentinel *EmbeddedSentinel `json:"sentinel,omitempty"`
 

@@ -125,7 +125,8 @@ type RedisRestoreStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
 	// Waiting, Downloading, Stopping, Verifying, Switching, Starting or Done. The instance
-	// serves no client from Stopping to Starting. A failed restore keeps the step that failed.
+	// serves no client from Stopping until it has a primary in Starting. A failed restore keeps
+	// the step that failed.
 	// +optional
 	Step RestoreStep `json:"step,omitempty"`
 

@@ -395,8 +395,8 @@ spec:
                     description: Adds the container.
                     type: boolean
                   env:
-                    description: Environment variables of the container. It gets no
-                      others.
+                    description: Environment variables of the container. It gets none
+                      of the server's.
                     items:
                       properties:
                         name:
@@ -819,7 +819,8 @@ spec:
                   enabled:
                     description: |-
                       Creates it. The instance's pods, its Sentinels and the operator may then use
-                      every port, and nobody else may use the internal ones.
+                      every port, and the pods of backups and restores those of the server and its agent.
+                      Nobody else may use the internal ones.
                     type: boolean
                   from:
                     description: |-
@@ -1039,8 +1040,9 @@ spec:
                       Service.
                     type: boolean
                   env:
-                    description: Extra environment variables. They win over the generated
-                      ones.
+                    description: |-
+                      Extra environment variables. They win over the generated ones, but REDIS_PASSWORD
+                      does so only together with REDIS_USER.
                     items:
                       properties:
                         name:
@@ -1831,8 +1833,8 @@ spec:
                     type: object
                   pdb:
                     description: |-
-                      Disruption budget of the pods. If absent, the operator keeps a default one
-                      unless another budget selects them.
+                      PodDisruptionBudget of these pods. Enabling it replaces the default, which is one for
+                      each shard unless another PodDisruptionBudget selects the pods.
                     properties:
                       enabled:
                         description: Creates a budget with the limits given here.
@@ -2753,8 +2755,8 @@ spec:
                     type: object
                   pdb:
                     description: |-
-                      Disruption budget of the pods. If absent, the operator keeps a default one
-                      unless another budget selects them.
+                      PodDisruptionBudget of these pods. Enabling it replaces the default, which is one for
+                      each shard unless another PodDisruptionBudget selects the pods.
                     properties:
                       enabled:
                         description: Creates a budget with the limits given here.
@@ -3251,7 +3253,7 @@ spec:
                       type: array
                     env:
                       description: Environment variables of the container. It gets
-                        no others.
+                        none of the server's.
                       items:
                         properties:
                           name:
@@ -3516,8 +3518,9 @@ spec:
                 properties:
                   keepAfterDelete:
                     description: |-
-                      Whether the volume claims outlive this resource. Unset or true keeps them,
-                      and applying the resource again brings the data back. Only false deletes them.
+                      Whether the PersistentVolumeClaims outlive this resource, so that applying it again
+                      brings the data back. If unset they do, unless persistentVolumeClaimRetentionPolicy
+                      has whenDeleted: Delete.
                     type: boolean
                   nodeConfVolume:
                     default: false

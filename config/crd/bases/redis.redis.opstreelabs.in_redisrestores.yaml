@@ -326,7 +326,8 @@ spec:
               step:
                 description: |-
                   Waiting, Downloading, Stopping, Verifying, Switching, Starting or Done. The instance
-                  serves no client from Stopping to Starting. A failed restore keeps the step that failed.
+                  serves no client from Stopping until it has a primary in Starting. A failed restore keeps
+                  the step that failed.
                 type: string
             type: object
         required:

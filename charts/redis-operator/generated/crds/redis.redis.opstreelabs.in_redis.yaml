@@ -742,8 +742,8 @@ spec:
                     description: Adds the container.
                     type: boolean
                   env:
-                    description: Environment variables of the container. It gets no
-                      others.
+                    description: Environment variables of the container. It gets none
+                      of the server's.
                     items:
                       properties:
                         name:
@@ -1270,7 +1270,8 @@ spec:
                   enabled:
                     description: |-
                       Creates it. The instance's pods, its Sentinels and the operator may then use
-                      every port, and nobody else may use the internal ones.
+                      every port, and the pods of backups and restores those of the server and its agent.
+                      Nobody else may use the internal ones.
                     type: boolean
                   from:
                     description: |-
@@ -1579,8 +1580,9 @@ spec:
                       Service.
                     type: boolean
                   env:
-                    description: Extra environment variables. They win over the generated
-                      ones.
+                    description: |-
+                      Extra environment variables. They win over the generated ones, but REDIS_PASSWORD
+                      does so only together with REDIS_USER.
                     items:
                       properties:
                         name:
@@ -1987,7 +1989,7 @@ spec:
                       type: array
                     env:
                       description: Environment variables of the container. It gets
-                        no others.
+                        none of the server's.
                       items:
                         properties:
                           name:
@@ -2253,8 +2255,9 @@ spec:
                 properties:
                   keepAfterDelete:
                     description: |-
-                      Whether the volume claims outlive this resource. Unset or true keeps them,
-                      and applying the resource again brings the data back. Only false deletes them.
+                      Whether the PersistentVolumeClaims outlive this resource, so that applying it again
+                      brings the data back. If unset they do, unless persistentVolumeClaimRetentionPolicy
+                      has whenDeleted: Delete.
                     type: boolean
                   volumeClaimTemplate:
                     description: |-

@@ -646,8 +646,8 @@ spec:
               durability:
                 description: |-
                   Synchronous acknowledges a write through "<name>-master" only once a majority of the
-                  pods has it, so that no failover loses it. It needs 3 or more pods and no Sentinel,
-                  and can change while the instance runs. Defaults to Asynchronous.
+                  pods has it, so that no failover loses it. It needs 3 or more pods, no Sentinel and
+                  no replicaOf, and can change while the instance runs. Defaults to Asynchronous.
                 enum:
                 - Asynchronous
                 - Synchronous
@@ -834,8 +834,8 @@ spec:
                     description: Adds the container.
                     type: boolean
                   env:
-                    description: Environment variables of the container. It gets no
-                      others.
+                    description: Environment variables of the container. It gets none
+                      of the server's.
                     items:
                       properties:
                         name:
@@ -1362,7 +1362,8 @@ spec:
                   enabled:
                     description: |-
                       Creates it. The instance's pods, its Sentinels and the operator may then use
-                      every port, and nobody else may use the internal ones.
+                      every port, and the pods of backups and restores those of the server and its agent.
+                      Nobody else may use the internal ones.
                     type: boolean
                   from:
                     description: |-
@@ -1706,8 +1707,9 @@ spec:
                       Service.
                     type: boolean
                   env:
-                    description: Extra environment variables. They win over the generated
-                      ones.
+                    description: |-
+                      Extra environment variables. They win over the generated ones, but REDIS_PASSWORD
+                      does so only together with REDIS_USER.
                     items:
                       properties:
                         name:
@@ -2170,8 +2172,8 @@ spec:
                 type: object
               sentinel:
                 description: |-
-                  Sentinels that watch this replication under the name "mymaster" and decide
-                  its failovers. Their pods inherit no placement, resources or password from the servers.
+                  Sentinels that watch this replication under the name "mymaster", and tell
+                  clients where its primary is. Their pods inherit no placement, resources or password from the servers.
                 properties:
                   additionalSentinelConfig:
                     description: |-
@@ -3164,7 +3166,7 @@ spec:
                       type: array
                     env:
                       description: Environment variables of the container. It gets
-                        no others.
+                        none of the server's.
                       items:
                         properties:
                           name:
@@ -3430,8 +3432,9 @@ spec:
                 properties:
                   keepAfterDelete:
                     description: |-
-                      Whether the volume claims outlive this resource. Unset or true keeps them,
-                      and applying the resource again brings the data back. Only false deletes them.
+                      Whether the PersistentVolumeClaims outlive this resource, so that applying it again
+                      brings the data back. If unset they do, unless persistentVolumeClaimRetentionPolicy
+                      has whenDeleted: Delete.
                     type: boolean
                   volumeClaimTemplate:
                     description: |-

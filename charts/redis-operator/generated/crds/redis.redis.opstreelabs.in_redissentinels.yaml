@@ -741,8 +741,8 @@ spec:
                     description: Adds the container.
                     type: boolean
                   env:
-                    description: Environment variables of the container. It gets no
-                      others.
+                    description: Environment variables of the container. It gets none
+                      of the server's.
                     items:
                       properties:
                         name:
@@ -1269,7 +1269,8 @@ spec:
                   enabled:
                     description: |-
                       Creates it. The instance's pods, its Sentinels and the operator may then use
-                      every port, and nobody else may use the internal ones.
+                      every port, and the pods of backups and restores those of the server and its agent.
+                      Nobody else may use the internal ones.
                     type: boolean
                   from:
                     description: |-
@@ -1576,8 +1577,9 @@ spec:
                       Service.
                     type: boolean
                   env:
-                    description: Extra environment variables. They win over the generated
-                      ones.
+                    description: |-
+                      Extra environment variables. They win over the generated ones, but REDIS_PASSWORD
+                      does so only together with REDIS_USER.
                     items:
                       properties:
                         name:
@@ -2055,7 +2057,7 @@ spec:
                       type: array
                     env:
                       description: Environment variables of the container. It gets
-                        no others.
+                        none of the server's.
                       items:
                         properties:
                           name:
