@@ -1,6 +1,6 @@
 package v1beta2
 
-// The reasons of the Ready, Reconciling and Stalled conditions of an instance. docs/guarantees.md says what to do about each.
+// The reasons of the Ready, Reconciling and Stalled conditions of an instance. docs/troubleshooting.md says what to do about each.
 
 // ReasonReady is that of an instance with no problem.
 const ReasonReady = "Ready"

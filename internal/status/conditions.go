@@ -36,19 +36,24 @@ func (c Conditions) SetReady(reason, message string) {
 	c.Set(v1beta2.ConditionStalled, metav1.ConditionFalse, reason, "")
 }
 
-// SetNotReady sets the same three conditions for a problem. All carry its reason, as kstatus expects.
+// SetNotReady sets the same three conditions for a problem. All carry its reason, as kstatus expects. The message of
+// Stalled also names the runbook. That of Ready does not, because other resources quote it.
 func (c Conditions) SetNotReady(problem *Problem) {
-	setIf := func(holds bool, conditionType string) {
+	setIf := func(holds bool, conditionType, message string) {
 		if holds {
-			c.Set(conditionType, metav1.ConditionTrue, problem.Reason, problem.Message)
+			c.Set(conditionType, metav1.ConditionTrue, problem.Reason, message)
 		} else {
 			c.Set(conditionType, metav1.ConditionFalse, problem.Reason, "")
 		}
 	}
 	c.Set(v1beta2.ConditionReady, metav1.ConditionFalse, problem.Reason, problem.Message)
-	setIf(!problem.NeedsPerson && !problem.IsIntended, v1beta2.ConditionReconciling)
-	setIf(problem.NeedsPerson, v1beta2.ConditionStalled)
+	setIf(!problem.NeedsPerson && !problem.IsIntended, v1beta2.ConditionReconciling, problem.Message)
+	runbook := " (see " + Runbook(problem.Reason) + ")"
+	setIf(problem.NeedsPerson, v1beta2.ConditionStalled, shorten(problem.Message, maxConditionMessage-len(runbook))+runbook)
 }
+
+// Runbook returns the place in the manual that says what to do about a Stalled reason.
+func Runbook(reason string) string { return "docs/troubleshooting.md#" + strings.ToLower(reason) }
 
 // Set sets one condition.
 func (c Conditions) Set(conditionType string, status metav1.ConditionStatus, reason, message string) {

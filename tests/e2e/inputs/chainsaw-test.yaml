@@ -34,7 +34,7 @@ spec:
             content: |
               . ../lib.sh; . ./users.sh
               put_users 1 10001
-              eventually 'True InvalidConfig the ACL .* 10001 users, and the limit is 10000' condition redis/tenants Stalled
+              eventually 'True InvalidConfig the ACL .* 10001 users, and the limit is 10000 .*' condition redis/tenants Stalled
               expect PONG login tenant-2 password-2
 
               patch() { k patch "$1" --type merge --patch "$2" 2>&1 || true; }
