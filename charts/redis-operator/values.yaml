@@ -87,6 +87,8 @@ monitoring:
     enabled: false
     labels: {}
     backupMaxAgeHours: 26
+    # Where your on-call engineers can read the folder docs/. Each alert links to its runbook there.
+    runbookBaseURL: https://github.com/redis-operator/redis-operator/blob/main/docs
   # A ConfigMap for Grafana's dashboard sidecar.
   dashboard:
     enabled: false

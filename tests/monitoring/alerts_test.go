@@ -21,7 +21,10 @@ const (
 	alertTests    = "testdata/alerts_test.yaml"
 )
 
-type rule struct{ Alert, Expr string }
+type rule struct {
+	Alert, Expr string
+	Annotations map[string]string
+}
 
 type ruleFile struct{ Groups []struct{ Rules []rule } }
 
@@ -112,6 +115,19 @@ func TestTheChartInstallsThemOnRequest(t *testing.T) {
 	}
 	if m := got["ConfigMap"]; m.Data["redis-operator.json"] != read(t, dashboardFile) || m.Metadata.Labels["grafana_dashboard"] != "1" {
 		t.Errorf("the dashboard's ConfigMap is %.300v", m)
+	}
+}
+
+func TestRunbooksCanBeServedElsewhere(t *testing.T) {
+	rules := render(t, "monitoring.prometheusRule.enabled=true,monitoring.prometheusRule.runbookBaseURL=https://git.example.com/redis/docs/")["PrometheusRule"].Spec.rules()
+	if len(rules) == 0 {
+		t.Fatal("the chart renders no alerts")
+	}
+	for _, rule := range rules {
+		want := "https://git.example.com/redis/docs/alerts.md#" + strings.ToLower(rule.Alert)
+		if got := rule.Annotations["runbook_url"]; got != want {
+			t.Errorf("%s links to %s, want %s", rule.Alert, got, want)
+		}
 	}
 }
 

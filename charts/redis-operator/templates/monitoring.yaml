@@ -39,7 +39,11 @@ apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 {{ include "redis-operator.monitoringMetadata" (list . $name $given.labels) }}
 spec:
-  {{- .Files.Get "monitoring/alerts.yaml" | replace "> 26 * 3600" (printf "> %d * 3600" (int $given.backupMaxAgeHours)) | nindent 2 }}
+  {{- $rules := .Files.Get "monitoring/alerts.yaml" | replace "> 26 * 3600" (printf "> %d * 3600" (int $given.backupMaxAgeHours)) }}
+  {{- with $given.runbookBaseURL }}
+    {{- $rules = regexReplaceAllLiteral `runbook_url: \S+/` $rules (printf "runbook_url: %s/" (trimSuffix "/" .)) }}
+  {{- end }}
+  {{- $rules | nindent 2 }}
 {{- end }}
 
 {{- if ((.Values.monitoring).dashboard).enabled }}

@@ -16,6 +16,7 @@ tests:
           - exp_labels: {severity: warning, controller: redisreplication}
             exp_annotations:
               summary: No Redis operator leads or is scraped, so instances may not be healed and their alerts cannot fire.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisoperatorabsent
   - name: a failover is no outage, and a new operator pod resets no clock
     interval: 1m
     input_series:
@@ -33,6 +34,7 @@ tests:
           - exp_labels: {severity: critical, namespace: shop, kind: RedisReplication, name: cart}
             exp_annotations:
               summary: RedisReplication shop/cart lacks a primary, so writes fail.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisnoprimary
   - name: lost data is reported at once
     interval: 1m
     input_series:
@@ -46,6 +48,7 @@ tests:
           - exp_labels: {severity: critical, namespace: shop, kind: RedisReplication, name: cart}
             exp_annotations:
               summary: RedisReplication shop/cart had no copy of its data left, and started empty.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisdatalost
   - name: a stall that lasts
     interval: 1m
     input_series:
@@ -59,6 +62,7 @@ tests:
           - exp_labels: {severity: critical, namespace: shop, kind: RedisReplication, name: cart}
             exp_annotations:
               summary: RedisReplication shop/cart needs a person. Its Stalled condition says why.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisstalled
   - name: only a reshard that moves is excused
     interval: 1m
     input_series:
@@ -80,9 +84,11 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, kind: RedisReplication, name: cart}
             exp_annotations:
               summary: RedisReplication shop/cart is not ready. Its Ready condition says why.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisnotready
           - exp_labels: {severity: warning, namespace: shop, kind: RedisCluster, name: stuck}
             exp_annotations:
               summary: RedisCluster shop/stuck is not ready. Its Ready condition says why.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisnotready
   - name: the third failover in half an hour
     interval: 1m
     input_series:
@@ -97,6 +103,7 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, kind: RedisReplication, name: cart}
             exp_annotations:
               summary: RedisReplication shop/cart keeps losing its primary.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisfailingoveroften
   - name: lag in bytes or in time
     interval: 1m
     input_series:
@@ -116,9 +123,11 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, kind: RedisReplication, name: cart, replica: cart-1}
             exp_annotations:
               summary: shop/cart-1 is behind its primary, so a failover could lose writes.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisreplicalagging
           - exp_labels: {severity: warning, namespace: shop, kind: RedisReplication, name: cart, replica: cart-2}
             exp_annotations:
               summary: shop/cart-2 is behind its primary, so a failover could lose writes.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisreplicalagging
   - name: a certificate enters its last week and is renewed
     interval: 1m
     input_series:
@@ -133,6 +142,7 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, kind: RedisReplication, name: cart}
             exp_annotations:
               summary: The certificate of RedisReplication shop/cart has less than a week left.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#rediscertificateexpiring
   - name: a daily backup is missed, and then made
     interval: 1m
     input_series:
@@ -147,6 +157,7 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, schedule: daily}
             exp_annotations:
               summary: RedisBackupSchedule shop/daily has no recent backup.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisbackuptooold
   - name: a backup fails its verification, and the next one passes
     interval: 1m
     input_series:
@@ -163,6 +174,7 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, schedule: daily}
             exp_annotations:
               summary: The latest backup of RedisBackupSchedule shop/daily did not pass its verification.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisbackupverificationfailed
   - name: an archive that stops, and one that has had a gap
     interval: 1m
     input_series:
@@ -179,12 +191,14 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, schedule: stopped}
             exp_annotations:
               summary: The archive of RedisBackupSchedule shop/stopped cannot restore the last minutes.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisarchivelagging
       - alertname: RedisArchiveHasGap
         eval_time: 15m
         exp_alerts:
           - exp_labels: {severity: info, namespace: shop, schedule: resumed}
             exp_annotations:
               summary: The archive of RedisBackupSchedule shop/resumed has a gap within the last hour.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redisarchivehasgap
       - {alertname: RedisArchiveHasGap, eval_time: 70m, exp_alerts: []}
   - name: a full store, but not a full cache or a server with no limit
     interval: 1m
@@ -221,6 +235,7 @@ tests:
           - exp_labels: {severity: warning, namespace: shop, pod: store-0}
             exp_annotations:
               summary: shop/store-0 is close to maxmemory and evicts nothing, so writes may soon fail.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#redismemorynearlyfull
   - name: either kind of file cannot be written
     interval: 1m
     input_series:
@@ -238,6 +253,8 @@ tests:
           - exp_labels: {severity: critical, namespace: shop, pod: cart-0}
             exp_annotations:
               summary: shop/cart-0 cannot write to its volume.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#rediscannotpersist
           - exp_labels: {severity: critical, namespace: shop, pod: cart-1}
             exp_annotations:
               summary: shop/cart-1 cannot write to its volume.
+              runbook_url: https://github.com/redis-operator/redis-operator/blob/main/docs/alerts.md#rediscannotpersist
