@@ -8,6 +8,7 @@ require (
 	github.com/google/go-cmp v0.7.0
 	github.com/google/renameio/v2 v2.0.2
 	github.com/redis/go-redis/v9 v9.24.0
+	github.com/yuin/goldmark v1.8.8
 	github.com/yuin/gopher-lua v1.1.1
 	golang.org/x/sync v0.22.0
 	k8s.io/component-helpers v0.37.0
