@@ -4,6 +4,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -13,7 +14,10 @@ import (
 
 // claimKeeper keeps Argo CD from deleting PersistentVolumeClaims that were not made from one of today's claim templates.
 // It is apart from the instances' reconcilers because it must also reach the claims of a paused or deleted instance.
-type claimKeeper struct{ client client.Client }
+type claimKeeper struct {
+	client client.Client
+	events events.EventRecorder
+}
 
 func (k claimKeeper) setup(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).For(&corev1.PersistentVolumeClaim{}).Complete(k)
@@ -29,5 +33,7 @@ func (k claimKeeper) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if !k8sutils.KeepFromArgoCD(kept) {
 		return ctrl.Result{}, nil
 	}
-	return ctrl.Result{}, client.IgnoreNotFound(k.client.Patch(ctx, kept, client.MergeFrom(claim)))
+	err := k.client.Patch(ctx, kept, client.MergeFrom(claim))
+	status.RecordFailure(ctx, k.events, claim, nil, err)
+	return ctrl.Result{}, client.IgnoreNotFound(err)
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -47,7 +46,7 @@ func (r *reconciler[T]) switchData(ctx context.Context, draft T, in healInput) (
 	if err := in.resource.SaveStatus(ctx); err != nil {
 		return true, report, err
 	}
-	sendRestoreCalls(ctx, calls)
+	report.Merge(sendRestoreCalls(ctx, calls))
 
 	report.RequeueIn(status.WhileWorking)
 	if record.Step != before.Step || record.Failure != "" {
@@ -77,17 +76,19 @@ func (h *healer) settleRestores(ctx context.Context, data observe.Servers) error
 	}
 	isDownloading := func(uid string) bool { return hasUID(restores, uid) }
 	if calls := inplace.Settle(h.resource.Stored().Common().InPlaceRestore, inplace.Ask(ctx, h.snapshot), isDownloading); len(calls) > 0 {
-		sendRestoreCalls(ctx, calls)
+		h.outcome.report.Merge(sendRestoreCalls(ctx, calls))
 		h.outcome.report.RequeueIn(status.WhileWorking)
 	}
 	return nil
 }
 
-// sendRestoreCalls only logs a failure. It is usual for a server to restart meanwhile, and the next reconcile calls again.
-func sendRestoreCalls(ctx context.Context, calls []inplace.Call) {
+// sendRestoreCalls reports a failure only as an event. It is usual for a server to restart meanwhile, and the next reconcile
+// calls again.
+func sendRestoreCalls(ctx context.Context, calls []inplace.Call) (report status.Report) {
 	if err := inplace.Send(ctx, calls); err != nil {
-		ctrl.LoggerFrom(ctx).V(1).Info("A call for a restore failed", "cause", err.Error())
+		report.Event(v1beta2.ReasonCallFailed, "A call for a restore failed, and is made again: "+err.Error())
 	}
+	return report
 }
 
 func unfinishedRestores(ctx context.Context, s scope) ([]v1beta2.RedisRestore, error) {

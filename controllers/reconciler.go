@@ -49,7 +49,9 @@ func (r *reconciler[T]) Reconcile(parent context.Context, request ctrl.Request) 
 	switch stored := s.resource.Stored(); {
 	case stored.GetDeletionTimestamp() != nil:
 		r.forget(key)
-		return status.Result(parent, 0, finalize(ctx, s))
+		err = finalize(ctx, s)
+		status.RecordFailure(parent, r.events, stored, nil, err)
+		return status.Result(parent, 0, err)
 	case stored.Paused():
 		r.agents.watch(key, nil)
 		result, err = r.reconcilePaused(ctx, s)
@@ -58,6 +60,7 @@ func (r *reconciler[T]) Reconcile(parent context.Context, request ctrl.Request) 
 		err = errors.Join(err, r.publish(ctx, s, &result, err))
 	}
 	r.publishMetrics(s, result)
+	status.RecordFailure(parent, r.events, s.resource.Stored(), s.resource.Stored().Common().Conditions, err)
 	return status.Result(parent, result.requeueAfter(), err)
 }
 

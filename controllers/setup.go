@@ -87,7 +87,7 @@ func Setup(mgr ctrl.Manager, options Options) error {
 		setupKind[*v1beta2.RedisReplication](ctx, mgr, o, replicationKind{}, workers),
 		setupKind[*v1beta2.RedisSentinel](ctx, mgr, o, sentinelKind{}, workers),
 		setupKind[*v1beta2.RedisCluster](ctx, mgr, o, clusterKind{}, workers),
-		claimKeeper{o.client}.setup(mgr),
+		claimKeeper{o.client, o.events}.setup(mgr),
 		users.Setup(ctx, mgr, o.users, func(kind string, key client.ObjectKey) { o.agents.enqueue(instanceKey{kind, key}) }),
 		backup.Setup(mgr, backup.Options{Platform: o.platform, MaxConcurrentReconciles: workers}),
 	)

@@ -44,6 +44,7 @@ func (r backupReconciler) Reconcile(parent context.Context, request ctrl.Request
 		return ctrl.Result{}, nil
 	}
 	requeueAfter, err := r.reconcile(ctx, stored)
+	status.RecordFailure(parent, r.events, stored, stored.Status.Conditions, err)
 	return status.Result(parent, requeueAfter, err)
 }
 

@@ -45,6 +45,7 @@ func (r restoreReconciler) Reconcile(parent context.Context, request ctrl.Reques
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	requeueAfter, err := r.reconcile(ctx, stored)
+	status.RecordFailure(parent, r.jobs.events, stored, stored.Status.Conditions, err)
 	return status.Result(parent, requeueAfter, err)
 }
 

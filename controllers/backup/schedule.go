@@ -61,6 +61,7 @@ func (r scheduleReconciler) Reconcile(parent context.Context, request ctrl.Reque
 	if !equality.Semantic.DeepEqual(stored.Status, schedule.Status) {
 		err = errors.Join(err, r.client.Status().Update(ctx, schedule))
 	}
+	status.RecordFailure(parent, r.events, stored, stored.Status.Conditions, err)
 	// An overdue backup needs no timer: it waits for the one before it, whose end starts a reconcile.
 	var requeueAfter time.Duration
 	if next := schedule.Status.NextScheduleTime; next != nil && next.After(now) {
@@ -83,6 +84,8 @@ func (r scheduleReconciler) reconcile(ctx context.Context, schedule *v1beta2.Red
 	if latest := latestComplete(backups); latest != nil {
 		schedule.Status.LastSuccessTime = latest.Status.CompletionTime
 		schedule.Status.LastSuccessfulBackup = latest.Name
+	} else if lastSuccessIsOfOtherSource(schedule, own) {
+		schedule.Status.LastSuccessTime, schedule.Status.LastSuccessfulBackup = nil, ""
 	}
 	reportVerification(schedule, backups)
 
@@ -101,6 +104,13 @@ func (r scheduleReconciler) reconcile(ctx context.Context, schedule *v1beta2.Red
 	return errors.Join(archiveErr, r.reconcileBackups(ctx, schedule, backupPlan{
 		own: own, backups: backups, retention: retention, archive: archive, nextAfter: nextAfter, now: now,
 	}))
+}
+
+// lastSuccessIsOfOtherSource reports whether the status would make a new source look backed up.
+func lastSuccessIsOfOtherSource(schedule *v1beta2.RedisBackupSchedule, own []v1beta2.RedisBackup) bool {
+	return slices.ContainsFunc(own, func(b v1beta2.RedisBackup) bool {
+		return b.Name == schedule.Status.LastSuccessfulBackup && b.Spec.Source != schedule.Spec.Source
+	})
 }
 
 // backupPlan is what a schedule in force needs to start and expire backups.

@@ -82,7 +82,9 @@ func (r *reconciler) Reconcile(parent context.Context, request ctrl.Request) (ct
 		problem = status.Waiting(v1beta2.ReasonApplying, "Waiting for the pods of %s %s to take in the login; its conditions say why they do not",
 			user.Spec.Instance.Kind, user.Spec.Instance.Name)
 	}
-	return status.Result(parent, 0, errors.Join(err, r.saveStatus(ctx, stored, user, cache, problem)))
+	saveErr := r.saveStatus(ctx, stored, user, cache, problem)
+	status.RecordFailure(parent, r.events, stored, nil, saveErr)
+	return status.Result(parent, 0, errors.Join(err, saveErr))
 }
 
 // cacheOf returns a user's cache, and drops that of a predecessor. With no UID it only does the latter.
