@@ -137,6 +137,9 @@ func (api *httpAPI) statusCall(answer func(*http.Request) (snapshot, error)) htt
 		if result.Lease.IsLeasedReplica() {
 			result.PrimarySilent = !result.Lease.Promised
 		}
+		if r.URL.RawQuery == agentapi.QueryUsage {
+			result.Usage = result.usage()
+		}
 		_ = json.NewEncoder(w).Encode(result.Status)
 	})
 }

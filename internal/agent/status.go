@@ -21,6 +21,8 @@ type snapshot struct {
 	agentapi.Status
 	// info is the last INFO of the server while it was Up.
 	info redis.Info
+	// disk is the last sample of the data directory's file system.
+	disk diskSpace
 	// ready is the readiness probe's answer while the server is Up or Busy.
 	ready bool
 	// started is true once the process of this run has been started.
@@ -64,6 +66,17 @@ func (s *snapshot) changeKey() string {
 		s.InSync, s.ViewDigest, s.Node.HasOpenSlots(), s.SetAside, s.Refusal, s.DiskProblem, s.demotedAt, s.suspended, s.lease,
 		s.Restore.Attempt, s.Restore.Phase,
 		s.backstopFiredAt, s.holdsWrites, s.gatePassedUnder, s.gateProblem, s.gateIsOnlyRoute, s.OtherSite)
+}
+
+// usage returns the latest figures, or nil if the server has not been up.
+func (s *snapshot) usage() *agentapi.Usage {
+	if s.info.RunID == "" {
+		return nil
+	}
+	return &agentapi.Usage{
+		Memory: s.info.Memory, MaxMemory: s.info.MaxMemory, Clients: s.info.Connections, MaxClients: s.info.MaxClients,
+		DiskUsed: s.disk.used, DiskSize: s.disk.used + s.disk.free, AppendOnly: s.info.AOF,
+	}
 }
 
 // hasRole reports whether the server is a primary, or a replica with a link to one.

@@ -72,10 +72,12 @@ func (c *writeChecker) check(ctx context.Context, current snapshot) writable.Ref
 		}
 	}
 	refusal := c.refusals.Observe(time.Now(), info, answer)
-	diskProblem := c.checkDisk(info)
+	disk := readDiskSpace(c.env.DataDir)
+	diskProblem := c.checkDisk(info, disk)
 	c.status.update(func(s *snapshot) {
 		s.Refusal = refusal
 		s.DiskProblem = diskProblem
+		s.disk = disk
 	})
 	return refusal
 }
@@ -121,19 +123,29 @@ func (c *writeChecker) askServer(ctx context.Context, info redis.Info) (writable
 
 // checkDisk says what is wrong with the disk, or returns "". It reports a full volume for a while after the last sign of
 // it, because a sync that keeps failing fills the volume and frees it again.
-func (c *writeChecker) checkDisk(info redis.Info) string {
+func (c *writeChecker) checkDisk(info redis.Info, disk diskSpace) string {
 	if problem := writable.DiskProblem(info); problem != "" {
 		return problem
 	}
-	var volume unix.Statfs_t
-	hasSize := unix.Statfs(c.env.DataDir, &volume) == nil && volume.Blocks > 0
-	if hasSize && volume.Bavail*uint64(volume.Bsize) < minFreeBytes {
+	if disk != (diskSpace{}) && disk.free < minFreeBytes {
 		c.fullAt = time.Now()
 	}
 	if time.Since(c.fullAt) < writable.Hold {
 		return "its disk is full"
 	}
 	return ""
+}
+
+// diskSpace is in bytes, and zero if it is not known. As in df, the blocks that only root may use count as neither.
+type diskSpace struct{ used, free int64 }
+
+func readDiskSpace(dir string) diskSpace {
+	var volume unix.Statfs_t
+	if unix.Statfs(dir, &volume) != nil || volume.Blocks == 0 {
+		return diskSpace{}
+	}
+	blockSize := uint64(volume.Bsize)
+	return diskSpace{used: int64((volume.Blocks - volume.Bfree) * blockSize), free: int64(volume.Bavail * blockSize)}
 }
 
 func (c *writeChecker) disconnect() {

@@ -139,9 +139,28 @@ type Status struct {
 	// Restore is the pod's part in restores in place.
 	Restore RestoreStatus `json:"restore,omitzero"`
 
+	// Usage is only in the answer to StatusWithUsage, and absent there if the agent is of an earlier release.
+	Usage *Usage `json:"usage,omitempty"`
+
 	// Version grows with every change that the operator may have to act on.
 	Version int64 `json:"version"`
 }
+
+// Usage holds the figures that people look at. The operator does not act on them, so they never change the Version.
+type Usage struct {
+	// Memory and Clients are what counts toward maxmemory and maxclients. MaxMemory is 0 if there is no limit.
+	Memory     int64 `json:"memory"`
+	MaxMemory  int64 `json:"maxMemory"`
+	Clients    int   `json:"clients"`
+	MaxClients int   `json:"maxClients"`
+	// DiskUsed and DiskSize describe the file system of the data directory, in bytes. DiskSize is 0 if it is not known.
+	DiskUsed   int64 `json:"diskUsed"`
+	DiskSize   int64 `json:"diskSize"`
+	AppendOnly bool  `json:"appendOnly"`
+}
+
+// QueryUsage is the parameter of PathStatus that asks for Status.Usage.
+const QueryUsage = "usage"
 
 // Request is the body of a control call. The agent refuses it if its server is no longer that Process.
 type Request struct {
@@ -182,6 +201,11 @@ const maxReplyBytes = 1 << 20
 // Status returns a fresh status.
 func (c Client) Status(ctx context.Context) (Status, error) {
 	return call[Status](ctx, c, http.MethodGet, PathStatus, nil)
+}
+
+// StatusWithUsage returns a fresh status with its Usage.
+func (c Client) StatusWithUsage(ctx context.Context) (Status, error) {
+	return call[Status](ctx, c, http.MethodGet, PathStatus+"?"+QueryUsage, nil)
 }
 
 // Watch returns once the status is no longer at this version.

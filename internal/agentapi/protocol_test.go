@@ -241,3 +241,22 @@ func TestAWatchWaitsForAChangeThatMatters(t *testing.T) {
 		status = next
 	}
 }
+
+func TestUsageIsReportedOnlyOnRequest(t *testing.T) {
+	a := newRealAgent(t)
+	if usage := a.awaitUp().Usage; usage != nil {
+		t.Errorf("the operator gets %+v", usage)
+	}
+	server := redistest.Client(t, a.client.Server, redis.Dialer{})
+	redistest.Must(t, server.SetRange(t.Context(), "large", 8<<20, "end").Err())
+	redistest.Eventually(t, "the usage shows the value", func() error {
+		status, err := a.client.StatusWithUsage(t.Context())
+		if err != nil {
+			return err
+		}
+		usage := status.Usage
+		hasDisk := usage.DiskUsed > 0 && usage.DiskSize > usage.DiskUsed
+		hasClients := usage.Clients > 0 && usage.MaxClients > usage.Clients
+		return redistest.Expect(usage.Memory > 8<<20 && hasDisk && hasClients, usage, nil)
+	})
+}
