@@ -1,15 +1,16 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
@@ -18,51 +19,78 @@ import (
 )
 
 const (
-	// agentTimeout bounds the wait for one agent, which may be on a lost node.
-	agentTimeout = 10 * time.Second
-	agentsAtOnce = 16
-	loopback     = "127.0.0.1"
+	// podTimeout bounds the wait for one pod, which may be on a lost node.
+	podTimeout = 10 * time.Second
+	podsAtOnce = 16
+	loopback   = "127.0.0.1"
 )
 
-// askAgents returns the answers that it got, by pod, and the first failure. It asks the primaries first, so that the
-// writes between two answers do not look like lag.
+// agentAnswers are by the name of the pod.
+type agentAnswers struct {
+	statuses map[string]agentapi.Status
+	failures map[string]error
+	// settings are those that could be read. They hold the instances' passwords.
+	settings []agentapi.Settings
+}
+
+// askAgents returns the answers that it got, by pod, and the first failure.
 func (p *plugin) askAgents(ctx context.Context, pods []instancePod, primaries []string) (map[string]agentapi.Status, error) {
-	pods = slices.DeleteFunc(slices.Clone(pods), func(s instancePod) bool { return s.set.IsSentinel() || !s.runsAgent() })
-	settings := map[string]agentapi.Settings{}
+	servers := slices.DeleteFunc(slices.Clone(pods), func(s instancePod) bool { return s.set.IsSentinel() })
+	answers := p.askEachAgent(ctx, servers, primaries)
+	return answers.statuses, answers.firstFailure(servers)
+}
+
+func (a agentAnswers) firstFailure(pods []instancePod) error {
 	for _, s := range pods {
-		if _, known := settings[s.set.Name]; !known {
-			read, err := p.agentSettings(ctx, s.set.Name)
-			if err != nil {
-				return nil, err
-			}
-			settings[s.set.Name] = read
+		if err := a.failures[s.name]; err != nil {
+			return fmt.Errorf("asking the agent of %s: %w", s.name, err)
 		}
 	}
-	statuses := make([]agentapi.Status, len(pods))
-	failures := make([]error, len(pods))
+	return nil
+}
+
+// askEachAgent asks the pods that run an agent. It asks the primaries first, so that the writes between two answers do
+// not look like lag.
+func (p *plugin) askEachAgent(ctx context.Context, pods []instancePod, primaries []string) agentAnswers {
+	answers := agentAnswers{statuses: map[string]agentapi.Status{}, failures: map[string]error{}}
+	var mutex sync.Mutex
+	settingsOf := map[string]func() (agentapi.Settings, error){}
+	for _, s := range pods {
+		settingsOf[s.set.Name] = sync.OnceValues(func() (agentapi.Settings, error) {
+			settings, err := p.agentSettings(ctx, s.set.Name)
+			mutex.Lock()
+			defer mutex.Unlock()
+			answers.settings = append(answers.settings, settings)
+			return settings, err
+		})
+	}
+	isPrimary := sets.New(primaries...)
 	for _, primary := range []bool{true, false} {
 		var calls errgroup.Group
-		calls.SetLimit(agentsAtOnce)
-		for i, s := range pods {
-			if slices.Contains(primaries, s.name) == primary {
-				calls.Go(func() error {
-					statuses[i], failures[i] = p.askAgent(ctx, s, settings[s.set.Name])
-					return nil
-				})
+		calls.SetLimit(podsAtOnce)
+		for _, s := range pods {
+			if !s.runsAgent() || isPrimary.Has(s.name) != primary {
+				continue
 			}
+			calls.Go(func() error {
+				var status agentapi.Status
+				settings, err := settingsOf[s.set.Name]()
+				if err == nil {
+					status, err = p.askAgent(ctx, s, settings)
+				}
+				mutex.Lock()
+				defer mutex.Unlock()
+				if err == nil {
+					answers.statuses[s.name] = status
+				} else {
+					answers.failures[s.name] = err
+				}
+				return nil
+			})
 		}
 		_ = calls.Wait()
 	}
-	answers := map[string]agentapi.Status{}
-	var failure error
-	for i, s := range pods {
-		if failures[i] == nil {
-			answers[s.name] = statuses[i]
-		} else {
-			failure = cmp.Or(failure, fmt.Errorf("asking the agent of %s: %w", s.name, failures[i]))
-		}
-	}
-	return answers, failure
+	return answers
 }
 
 func (p *plugin) agentSettings(ctx context.Context, statefulSet string) (settings agentapi.Settings, err error) {
@@ -77,12 +105,12 @@ func (p *plugin) agentSettings(ctx context.Context, statefulSet string) (setting
 }
 
 func (p *plugin) askAgent(ctx context.Context, s instancePod, settings agentapi.Settings) (agentapi.Status, error) {
-	ctx, cancel := context.WithTimeout(ctx, agentTimeout)
+	ctx, cancel := context.WithTimeout(ctx, podTimeout)
 	defer cancel()
 	local, err := p.streams().forward(ctx, s.name, agentapi.Port(int(s.set.Port)))
 	if err != nil {
 		return agentapi.Status{}, err
 	}
 	// The client takes the address of a server, and adds the offset itself.
-	return settings.Client(redis.Address{Host: loopback, Port: local - v1beta2.AgentPortOffset}).Status(ctx)
+	return settings.Client(redis.Address{Host: loopback, Port: local - v1beta2.AgentPortOffset}).StatusWithUsage(ctx)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"net/http"
 	"os"
 	"path"
 	"slices"
@@ -13,8 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/remotecommand"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
@@ -35,12 +32,17 @@ func (p *plugin) cliCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return p.exec(ctx, target, append([]string{path.Join(agentapi.BinaryDir, "agent"), "cli"}, args...), stdin || len(args) == 0)
+		return p.exec(ctx, target, cliCommandLine(args...), stdin || len(args) == 0)
 	})
 	command.Flags().StringVar(&pod, "pod", "", "Run on this pod instead of the primary")
 	command.Flags().BoolVarP(&stdin, "stdin", "i", false, "Pass standard input on even with arguments, as for --pipe")
 	completeFlag(command, "pod", completer{p}.completePod)
 	return command
+}
+
+// cliCommandLine returns the command that runs the image's client in a pod, logged in as the default user.
+func cliCommandLine(args ...string) []string {
+	return append([]string{path.Join(agentapi.BinaryDir, "agent"), "cli"}, args...)
 }
 
 // cliTarget returns the named pod, or else a primary or a Sentinel, a ready one if it can.
@@ -91,23 +93,7 @@ func (p *plugin) exec(ctx context.Context, target instancePod, command []string,
 		defer func() { _ = term.Restore(int(in.Fd()), before) }()
 		streams = remotecommand.StreamOptions{Stdin: in, Stdout: out, Tty: true, TerminalSizeQueue: &terminalSizes{terminal: out, done: ctx.Done()}}
 	}
-	url := p.streams().podRequest(target.name, "exec").VersionedParams(&corev1.PodExecOptions{
-		Container: target.set.ContainerName(), Command: command,
-		Stdin: streams.Stdin != nil, Stdout: true, Stderr: streams.Stderr != nil, TTY: streams.Tty,
-	}, scheme.ParameterCodec).URL()
-	websocket, err := remotecommand.NewWebSocketExecutor(p.config, http.MethodGet, url.String())
-	if err != nil {
-		return err
-	}
-	spdy, err := remotecommand.NewSPDYExecutor(p.config, http.MethodPost, url)
-	if err != nil {
-		return err
-	}
-	executor, err := remotecommand.NewFallbackExecutor(websocket, spdy, websocketRefused)
-	if err != nil {
-		return err
-	}
-	return executor.StreamWithContext(ctx, streams)
+	return p.streams().exec(ctx, target, command, streams)
 }
 
 func isTerminal(file *os.File) bool { return file != nil && term.IsTerminal(int(file.Fd())) }

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -34,6 +35,16 @@ func describe(resource v1beta2.Instance) instance {
 func (in instance) kind() string { return k8sutils.KindOf(in.Instance) }
 
 func (in instance) String() string { return strings.ToLower(in.kind()) + "/" + in.GetName() }
+
+func (in instance) holdsData() bool { return in.kind() != v1beta2.KindRedisSentinel }
+
+// monitoredName returns the name of the replication that a RedisSentinel monitors, and "" for any other kind.
+func (in instance) monitoredName() string {
+	if sentinel, ok := in.Instance.(*v1beta2.RedisSentinel); ok && sentinel.Spec.RedisSentinelConfig != nil {
+		return sentinel.Spec.RedisSentinelConfig.RedisReplicationName
+	}
+	return ""
+}
 
 // find connects, and reads the instance that NAME or KIND/NAME stands for.
 func (p *plugin) find(ctx context.Context, reference string) (instance, error) {
@@ -115,6 +126,40 @@ func (p *plugin) get(ctx context.Context, kind, name string) (instance, error) {
 		return instance{}, err
 	}
 	return describe(resource), nil
+}
+
+// listInstances makes one request for each kind, and returns the instances in the order of instanceKinds. With an error,
+// it still returns those of the kinds that it could list.
+func listInstances(ctx context.Context, reader client.Client) ([]instance, error) {
+	var instances []instance
+	var failure error
+	for _, kind := range instanceKinds {
+		resources, err := listKind(ctx, reader, v1beta2.GroupVersion.WithKind(kind))
+		if meta.IsNoMatchError(err) {
+			return instances, fmt.Errorf("the operator's CRDs are not installed in this cluster: %w", err)
+		}
+		failure = cmp.Or(failure, err)
+		for _, resource := range resources {
+			instances = append(instances, describe(resource.(v1beta2.Instance)))
+		}
+	}
+	return instances, failure
+}
+
+// listKind returns typed objects.
+func listKind(ctx context.Context, reader client.Client, kind schema.GroupVersionKind, options ...client.ListOption) (objects []client.Object, err error) {
+	list, err := reader.Scheme().New(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	if err != nil {
+		return nil, err
+	}
+	if err := reader.List(ctx, list.(client.ObjectList), options...); err != nil {
+		return nil, err
+	}
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		objects = append(objects, item.(client.Object))
+		return nil
+	})
+	return objects, err
 }
 
 // reread reads the instance again. One that has been deleted and created under the same name counts as not found.

@@ -38,6 +38,8 @@ const (
 	cleanupTimeout  = 10 * time.Second
 )
 
+const defaultOperatorNamespace = "redis-operator"
+
 var errNoImage = errors.New("cannot find the operator's image, which reads the store")
 
 // jobOptions are the flags for a Job that reads a store.
@@ -47,7 +49,7 @@ func (p *plugin) addJobFlags(command *cobra.Command, o *jobOptions) {
 	flags := command.Flags()
 	flags.StringVar(&o.serviceAccount, "service-account", "", "The service account, and so the cloud identity, that reads the store; by default that of the backups")
 	flags.StringVar(&o.image, "image", "", "The operator's image, which lists the store; by default it is looked up")
-	flags.StringVar(&o.operatorNamespace, "operator-namespace", "redis-operator", "Where to look that image up")
+	flags.StringVar(&o.operatorNamespace, "operator-namespace", defaultOperatorNamespace, "Where to look that image up")
 	completeFlag(command, "operator-namespace", completer{p}.completeNamespace)
 }
 

@@ -11,8 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 )
@@ -62,10 +60,11 @@ func (p *plugin) restartOutdated(ctx context.Context, options outdatedOptions) e
 	if err := p.connect(); err != nil {
 		return err
 	}
-	instances, err := p.listOutdated(ctx, options.allNamespaces)
+	instances, err := listInstances(ctx, p.reader(options.allNamespaces))
 	if err != nil {
 		return err
 	}
+	instances = slices.DeleteFunc(instances, func(in instance) bool { return !in.outdated() })
 	p.say("Instances with outdated pods: %d", len(instances))
 	outcomes := make([]outcome, len(instances))
 	var restarts errgroup.Group
@@ -87,34 +86,6 @@ func (p *plugin) restartOutdated(ctx context.Context, options outdatedOptions) e
 	}
 	_ = restarts.Wait()
 	return errors.Join(p.printOutcomes(outcomes), summarize(outcomes))
-}
-
-// listOutdated returns the instances in the order of instanceKinds.
-func (p *plugin) listOutdated(ctx context.Context, allNamespaces bool) ([]instance, error) {
-	reader := p.client
-	if allNamespaces {
-		reader = p.allNamespaces
-	}
-	var outdated []instance
-	for _, kind := range instanceKinds {
-		list, err := reader.Scheme().New(v1beta2.GroupVersion.WithKind(kind + "List"))
-		if err != nil {
-			return nil, err
-		}
-		if err := reader.List(ctx, list.(client.ObjectList)); err != nil {
-			return nil, err
-		}
-		err = meta.EachListItem(list, func(item runtime.Object) error {
-			if in := describe(item.(v1beta2.Instance)); in.outdated() {
-				outdated = append(outdated, in)
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return outdated, nil
 }
 
 func (in instance) outdated() bool {

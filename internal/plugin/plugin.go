@@ -10,12 +10,10 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/exec"
@@ -95,7 +93,7 @@ func (p *plugin) rootCommand() *cobra.Command {
 	p.flags.AddFlags(root.PersistentFlags())
 	completeFlag(root, "namespace", completer{p}.completeNamespace)
 	completeFlag(root, "context", completer{p}.completeContext)
-	root.AddCommand(p.statusCommand(), p.switchoverCommand(), p.restartCommand(), p.cliCommand())
+	root.AddCommand(p.statusCommand(), p.reportCommand(), p.switchoverCommand(), p.restartCommand(), p.cliCommand())
 	root.AddCommand(p.backupCommand(), p.backupsCommand(), p.restoreCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the plugin's version",
@@ -138,7 +136,7 @@ func (p *plugin) connect() (err error) {
 		return err
 	}
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), batchv1.AddToScheme(scheme), v1beta2.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta2.AddToScheme(scheme)); err != nil {
 		return err
 	}
 	if p.allNamespaces, err = client.New(p.config, client.Options{Scheme: scheme, Mapper: mapper}); err != nil {
@@ -151,6 +149,14 @@ func (p *plugin) connect() (err error) {
 	p.client = client.NewNamespacedClient(p.allNamespaces, p.namespace)
 	p.core = core.RESTClient()
 	return nil
+}
+
+// reader returns the client for the flag --all-namespaces.
+func (p *plugin) reader(allNamespaces bool) client.Client {
+	if allNamespaces {
+		return p.allNamespaces
+	}
+	return p.client
 }
 
 // inNamespace returns a copy of a connected plugin that works in another namespace.

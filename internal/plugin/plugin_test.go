@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -110,7 +111,7 @@ func TestCommands(t *testing.T) {
 	t.Setenv("KUBECACHEDIR", t.TempDir())
 	for name, test := range map[string]func(user){
 		"names": testNames, "switchover": testSwitchover, "restart": testRestart, "backup": testBackup,
-		"backups": testBackups, "restore": testRestore,
+		"backups": testBackups, "restore": testRestore, "fleet": testFleet, "report": testBundle,
 		"restart outdated": func(u user) { testRestartOutdated(u, env) },
 	} {
 		t.Run(name, func(t *testing.T) { test(newUser(t, env)) })
@@ -135,13 +136,37 @@ func testNames(u user) {
 	u.expect("status store --as nobody", 1, "forbidden")
 	u.expect("status pod/store", 1, `"pod" names none of the kinds`)
 	u.expect("status store -o yaml", 1, "the only format is json")
-	u.expect("status", 1, "usage: kubectl redis status [KIND/]NAME")
+	u.expect("restart", 1, "usage: kubectl redis restart")
 	u.expect("cli store", 1, "pod store-0 does not exist")
 	u.expect("cli store --pod other", 1, "choose from store-0, store-1")
 	u.expect("__complete status ", 0, "store\ntwin\n:4")
 	u.expect("__complete status rclus/", 0, "rclus/twin\n:4")
 	u.expect("__complete switchover store ", 0, "store-1\n:4")
 	u.expect("__complete status -n "+u.namespace[:6], 0, u.namespace+"\n")
+}
+
+func testFleet(u user) {
+	u.expect("status", 0, "No Redis instances found in namespace "+u.namespace)
+	u.expect("status -o json", 0, "[]")
+	u.replication("fine")
+	u.cluster("bare")
+	u.report(u.replication("stuck"), stalled)
+	backup := &v1beta2.RedisBackup{ObjectMeta: named("first"), Spec: v1beta2.RedisBackupSpec{
+		Source: v1beta2.BackupSource{Kind: v1beta2.KindRedisReplication, Name: "fine"}, S3: v1beta2.S3Location{Bucket: "backups"},
+	}}
+	u.must(u.client.Create(u.Context(), backup))
+	backup.Status.Conditions, backup.Status.CompletionTime = []metav1.Condition{ready}, new(metav1.NewTime(time.Now().Add(-5*time.Hour)))
+	u.must(u.client.Status().Update(u.Context(), backup))
+
+	u.expect("status", 0, "3 instances: 1 Stalled, 1 NoBackup, 1 Healthy\nRunbook for Why: docs/troubleshooting.md#why")
+	u.expect("status fine", 0, "Last backup: 5h ago (first)")
+	u.expect("status -A -n default", 0, u.namespace+"   redisreplication/stuck")
+	u.expect("status -A -n default -o json", 0, `"name": "first"`)
+	u.expect("status -A fine", 1, "not both")
+	u.expect("status -A --as nobody", 1, "forbidden")
+	u.allow("lister", "list", "redisclusters")
+	u.expect("status --as lister", 0, "1 instance: 1 Healthy")
+	u.expect("status --as lister", 0, "warning: backups are left out")
 }
 
 func testSwitchover(u user) {

@@ -33,21 +33,33 @@ func (in instance) wantedPods() (pods []instancePod) {
 // readPods returns the pods that the spec asks for, and those that a scale-in has yet to remove. Even with an error,
 // wanted has an entry for each of the former.
 func (p *plugin) readPods(ctx context.Context, in instance) (wanted, scalingIn []instancePod, err error) {
+	bySet := map[string][]*corev1.Pod{}
+	for _, set := range in.sets {
+		var list corev1.PodList
+		if err = p.client.List(ctx, &list, client.MatchingLabels(set.Selector())); err != nil {
+			break
+		}
+		for i := range list.Items {
+			bySet[set.Name] = append(bySet[set.Name], &list.Items[i])
+		}
+	}
+	wanted, scalingIn = in.matchPods(bySet)
+	return wanted, scalingIn, err
+}
+
+// matchPods is readPods for pods that have been read, which are by the name of their StatefulSet.
+func (in instance) matchPods(bySet map[string][]*corev1.Pod) (wanted, scalingIn []instancePod) {
 	wanted = in.wantedPods()
 	for i := range in.sets {
-		var list corev1.PodList
-		if err := p.client.List(ctx, &list, client.MatchingLabels(in.sets[i].Selector())); err != nil {
-			return wanted, scalingIn, err
-		}
-		for _, pod := range list.Items {
+		for _, pod := range bySet[in.sets[i].Name] {
 			if at := slices.IndexFunc(wanted, named(pod.Name)); at >= 0 {
-				wanted[at].object = &pod
+				wanted[at].object = pod
 			} else {
-				scalingIn = append(scalingIn, instancePod{set: &in.sets[i], name: pod.Name, object: &pod})
+				scalingIn = append(scalingIn, instancePod{set: &in.sets[i], name: pod.Name, object: pod})
 			}
 		}
 	}
-	return wanted, scalingIn, nil
+	return wanted, scalingIn
 }
 
 func named(name string) func(instancePod) bool {

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
@@ -20,6 +21,10 @@ type report struct {
 	Ready     bool   `json:"ready"`
 	// Conditions are those that hold, other than Ready.
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Runbook is the page that says what to do about a stall.
+	Runbook    string         `json:"runbook,omitempty"`
+	Durability *durability    `json:"durability,omitempty"`
+	Backups    *backupSummary `json:"backups,omitempty"`
 	// Shards has one entry with no name for a Redis or a replication, and for Cluster pods that are in no shard.
 	Shards    []shard                  `json:"shards,omitempty"`
 	Sentinels []member                 `json:"sentinels,omitempty"`
@@ -43,8 +48,17 @@ type member struct {
 	Engine   string `json:"engine,omitempty"`
 	Keys     *int64 `json:"keys,omitempty"`
 	LagBytes *int64 `json:"lagBytes,omitempty"`
+	Memory   *gauge `json:"memoryBytes,omitempty"`
+	Disk     *gauge `json:"diskBytes,omitempty"`
+	Clients  *gauge `json:"clients,omitempty"`
 	// Group is the name under which a Sentinel knows the primary.
 	Group string `json:"group,omitempty"`
+}
+
+// gauge is how much of something is in use. Limit is 0 if there is none.
+type gauge struct {
+	Used  int64 `json:"used"`
+	Limit int64 `json:"limit,omitempty"`
 }
 
 const (
@@ -54,6 +68,12 @@ const (
 
 func (o observation) report() report {
 	r := report{Kind: o.kind(), Namespace: o.GetNamespace(), Name: o.GetName(), Ready: o.conditions().ready(), Notes: o.notes}
+	r.Runbook, r.Durability, r.Backups = runbookFor(o.Common().Conditions), o.durability(), o.backups
+	for _, primary := range o.primaries() {
+		if usage := o.agents[primary].Usage; usage != nil {
+			r.Durability.AppendOnly = new(usage.AppendOnly && ptr.Deref(r.Durability.AppendOnly, true))
+		}
+	}
 	for _, condition := range o.Common().Conditions {
 		if condition.Status == metav1.ConditionTrue && condition.Type != v1beta2.ConditionReady {
 			r.Conditions = append(r.Conditions, condition)
@@ -153,6 +173,14 @@ func (o observation) serverMember(pod instancePod, primary string) member {
 	m.Role, m.Keys = rolePrimary, &own.Copy.Keys
 	if !own.IsPrimary {
 		m.Role = roleReplica
+	}
+	if usage := own.Usage; usage != nil {
+		m.Memory = &gauge{Used: usage.Memory, Limit: usage.MaxMemory}
+		m.Clients = &gauge{Used: int64(usage.Clients), Limit: int64(usage.MaxClients)}
+		// Without a volume, the figures would be those of the node's disk.
+		if usage.DiskSize > 0 && pod.set.KeepsData() {
+			m.Disk = &gauge{Used: usage.DiskUsed, Limit: usage.DiskSize}
+		}
 	}
 	// Offsets compare only within one replication ID.
 	ofPrimary := o.agents[primary]

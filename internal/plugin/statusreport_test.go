@@ -62,14 +62,15 @@ func TestClusterReport(t *testing.T) {
 RedisCluster shop/c is not Ready
 Reconciling (Resharding): 61 slots are left to move
 Reshard: 5400 of 5461 slots moved
+Durability: asynchronous replication, no volumes
 
-SHARD   POD            ROLE      STATE     NODE     KEYS    LAG       ENGINE      SLOTS
-0       c-follower-0   primary   ready     node-1   1,200   -         Redis 8.2   0-8191
-0       c-leader-0     replica   ready     node-1   1,190   2.0 KiB   Redis 8.2   -
-1       c-leader-1     primary   ready     node-1   7       -         Redis 8.2   8192-16383
-1       c-follower-1   replica   ready     node-1   7       0 B       Redis 8.2   -
--       c-leader-2     -         ready     node-1   -       -         -           -
--       c-follower-2   -         missing   -        -       -         -           -`)
+SHARD   POD            ROLE      STATE     NODE     KEYS    LAG       MEMORY   DISK   CLIENTS   ENGINE      SLOTS
+0       c-follower-0   primary   ready     node-1   1,200   -         -        -      -         Redis 8.2   0-8191
+0       c-leader-0     replica   ready     node-1   1,190   2.0 KiB   -        -      -         Redis 8.2   -
+1       c-leader-1     primary   ready     node-1   7       -         -        -      -         Redis 8.2   8192-16383
+1       c-follower-1   replica   ready     node-1   7       0 B       -        -      -         Redis 8.2   -
+-       c-leader-2     -         ready     node-1   -       -         -        -      -         -           -
+-       c-follower-2   -         missing   -        -       -         -        -      -         -           -`)
 }
 
 func TestReplicationReportShowsNoLagAcrossHistories(t *testing.T) {
@@ -79,19 +80,25 @@ func TestReplicationReportShowsNoLagAcrossHistories(t *testing.T) {
 		Status:     v1beta2.RedisReplicationStatus{MasterNode: "r-1"},
 	}
 	replication.Status.Conditions = []metav1.Condition{{Type: "Stalled", Status: "True", Reason: "Why", Message: "What to do"}}
+	replication.Spec.Storage = &v1beta2.Storage{}
+	replication.Spec.Storage.VolumeClaimTemplate.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	primary := up(true, "new", 90, 5)
+	primary.Usage = &agentapi.Usage{Memory: 3 << 20, MaxMemory: 1 << 30, Clients: 7, MaxClients: 1000, DiskUsed: 2 << 20, DiskSize: 2 << 30, AppendOnly: true}
 	parked := up(false, "old", 10, 3)
 	parked.ParkedFor = time.Second
 	wantText(t, observe(replication, "", map[string]agentapi.Status{
-		"r-0": parked, "r-1": up(true, "new", 90, 5), "r-2": {State: agentapi.Frozen}, "r-3": up(true, "fork", 95, 6),
+		"r-0": parked, "r-1": primary, "r-2": {State: agentapi.Frozen}, "r-3": up(true, "fork", 95, 6),
 	}), `
 RedisReplication shop/r is not Ready
 Stalled (Why): What to do
+Runbook: docs/troubleshooting.md#why
+Durability: asynchronous replication, volumes, AOF on
 
-POD   ROLE      STATE    NODE     KEYS   LAG   ENGINE
-r-1   primary   ready    node-1   5      -     Redis 8.2
-r-0   replica   parked   node-1   3      -     Redis 8.2
-r-2   replica   frozen   node-1   -      -     -
-r-3   primary   ready    node-1   6      -     Redis 8.2
+POD   ROLE      STATE    NODE     KEYS   LAG   MEMORY            DISK              CLIENTS   ENGINE
+r-1   primary   ready    node-1   5      -     3.0 MiB/1.0 GiB   2.0 MiB/2.0 GiB   7/1,000   Redis 8.2
+r-0   replica   parked   node-1   3      -     -                 -                 -         Redis 8.2
+r-2   replica   frozen   node-1   -      -     -                 -                 -         -
+r-3   primary   ready    node-1   6      -     -                 -                 -         Redis 8.2
 
 SENTINEL   GROUP      STATE   NODE
 r-s-0      mymaster   ready   node-1`)

@@ -7,8 +7,11 @@ import (
 	"net/http"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/portforward"
+	"k8s.io/client-go/tools/remotecommand"
 	"k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
 )
@@ -63,6 +66,27 @@ func (s podStreams) forwardDialer(pod string) (httpstream.Dialer, error) {
 	}
 	direct := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, url)
 	return portforward.NewFallbackDialerForStreaming(websocket, direct, websocketRefused), nil
+}
+
+// exec runs a command in the server's container.
+func (s podStreams) exec(ctx context.Context, target instancePod, command []string, streams remotecommand.StreamOptions) error {
+	url := s.podRequest(target.name, "exec").VersionedParams(&corev1.PodExecOptions{
+		Container: target.set.ContainerName(), Command: command,
+		Stdin: streams.Stdin != nil, Stdout: true, Stderr: streams.Stderr != nil, TTY: streams.Tty,
+	}, scheme.ParameterCodec).URL()
+	websocket, err := remotecommand.NewWebSocketExecutor(s.config, http.MethodGet, url.String())
+	if err != nil {
+		return err
+	}
+	direct, err := remotecommand.NewSPDYExecutor(s.config, http.MethodPost, url)
+	if err != nil {
+		return err
+	}
+	executor, err := remotecommand.NewFallbackExecutor(websocket, direct, websocketRefused)
+	if err != nil {
+		return err
+	}
+	return executor.StreamWithContext(ctx, streams)
 }
 
 func (s podStreams) podRequest(pod, subresource string) *rest.Request {

@@ -39,6 +39,9 @@ func (r report) headline() string {
 	for _, c := range r.Conditions {
 		lines = append(lines, fmt.Sprintf("%s (%s): %s", c.Type, c.Reason, c.Message))
 	}
+	if r.Runbook != "" {
+		lines = append(lines, "Runbook: "+r.Runbook)
+	}
 	if r.Reshard != nil {
 		lines = append(lines, fmt.Sprintf("Reshard: %d of %d slots moved", r.Reshard.SlotsMoved, r.Reshard.SlotsMoved+r.Reshard.SlotsLeft))
 	}
@@ -49,6 +52,12 @@ func (r report) headline() string {
 	}
 	if source := r.ReplicaOf; source != nil && source.DemotionToken != "" {
 		lines = append(lines, "Demotion token: "+source.DemotionToken)
+	}
+	if r.Durability != nil {
+		lines = append(lines, "Durability: "+r.Durability.String())
+	}
+	if r.Backups != nil {
+		lines = append(lines, r.Backups.lines()...)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -61,7 +70,7 @@ func (r report) serverRows() [][]string {
 		}
 		rows = append(rows, cells)
 	}
-	add("SHARD", "SLOTS", "POD", "ROLE", "STATE", "NODE", "KEYS", "LAG", "ENGINE")
+	add("SHARD", "SLOTS", "POD", "ROLE", "STATE", "NODE", "KEYS", "LAG", "MEMORY", "DISK", "CLIENTS", "ENGINE")
 	for _, s := range r.Shards {
 		slots := s.Slots
 		for _, m := range s.Members {
@@ -69,7 +78,8 @@ func (r report) serverRows() [][]string {
 			if m.Keys != nil {
 				keys = humanize.Comma(*m.Keys)
 			}
-			add(s.Name, slots, m.Pod, m.Role, m.State, m.Node, keys, size(m.LagBytes), m.Engine)
+			add(s.Name, slots, m.Pod, m.Role, m.State, m.Node, keys, size(m.LagBytes), m.Memory.text(bytesText), m.Disk.text(bytesText),
+				m.Clients.text(humanize.Comma), m.Engine)
 			slots = ""
 		}
 	}
@@ -80,7 +90,21 @@ func size(bytes *int64) string {
 	if bytes == nil {
 		return ""
 	}
-	return humanize.IBytes(uint64(*bytes))
+	return bytesText(*bytes)
+}
+
+func bytesText(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
+
+// text accepts nil.
+func (g *gauge) text(format func(int64) string) string {
+	switch {
+	case g == nil:
+		return ""
+	case g.Limit == 0:
+		return format(g.Used)
+	default:
+		return format(g.Used) + "/" + format(g.Limit)
+	}
 }
 
 func table(rows [][]string) string {

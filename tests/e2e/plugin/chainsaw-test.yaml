@@ -35,13 +35,13 @@ spec:
         - script:
             content: |
               . ./plugin.sh
-              eventually 'shop-1 +replica +ready +[^ -][^ ]* +2 +0 B +Redis 8\..*' redis status shop
+              eventually 'shop-1 +replica +ready +[^ -][^ ]* +2 +0 B +[0-9.]+ MiB +- +[0-9]+/[0-9,]+ +Redis 8\..*' redis status shop
               expect ' *"primary": "shop-0",' redis status shop --output json
               k create role reader --verb get --resource redisreplications
               k create rolebinding reader --role reader --user reader
-              eventually 'shop-0 +primary( +-){5}' redis status shop --as reader
+              eventually 'shop-0 +primary( +-){8}' redis status shop --as reader
               k create rolebinding viewer --clusterrole view --user viewer
-              eventually '.*shop-0 +primary +ready .*Keys and lag are missing: .*forbidden.* exit 0' outcome status shop --as viewer
+              eventually '.*shop-0 +primary +ready .*Keys, lag and usage are missing: .*forbidden.* exit 0' outcome status shop --as viewer
     - name: cli goes on working when the password has changed
       try:
         - script:
@@ -83,3 +83,5 @@ spec:
               resource RedisBackupSchedule nightly "schedule: '@daily', suspend: true, source: {kind: RedisReplication, name: shop},
                 s3: {$STORE, prefix: nightly, credentialsSecret: s3-credentials}"
               expect ' *"folder": "nightly/.*' redis backup shop --output json
+              expect 'Last backup: [0-9]+s ago \(shop-.*\)' redis status shop
+              expect "$NAMESPACE +redisreplication/shop +Healthy +async,memory +[0-9]+s +- +-" redis status --all-namespaces
