@@ -11,6 +11,8 @@ import (
 	"io"
 	"net"
 	"reflect"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
@@ -91,7 +93,7 @@ func (im *importer) relay(ctx context.Context, replica net.Conn) {
 
 	stream := source.conn.Stream()
 	defer func() { _ = stream.Close() }() // Before source.conn, whose Close would wait for the read below to return.
-	if named.Standby && hidePort(requests, stream) != nil {
+	if hidePort(requests, stream) != nil {
 		return
 	}
 	forward := func(to io.Writer, from io.Reader) {
@@ -109,13 +111,42 @@ func (im *importer) relay(ctx context.Context, replica net.Conn) {
 
 // readCommand reports whether the next bytes are exactly this command. It compares in constant time, for passwords.
 func readCommand(requests io.Reader, words ...string) bool {
-	expected := fmt.Appendf(nil, "*%d\r\n", len(words))
-	for _, word := range words {
-		expected = fmt.Appendf(expected, "$%d\r\n%s\r\n", len(word), word)
-	}
+	expected := encodeCommand(words)
 	got := make([]byte, len(expected))
 	_, err := io.ReadFull(requests, got)
 	return err == nil && subtle.ConstantTimeCompare(got, expected) == 1
+}
+
+func encodeCommand(words []string) []byte {
+	encoded := fmt.Appendf(nil, "*%d\r\n", len(words))
+	for _, word := range words {
+		encoded = fmt.Appendf(encoded, "$%d\r\n%s\r\n", len(word), word)
+	}
+	return encoded
+}
+
+// hidePort passes on the replica's first request after its login, with redis.ImporterPort for the port that it announces.
+// Otherwise the source's Sentinels or operator would take this server for one of their replicas, and reconfigure it. The
+// connection that only carries a snapshot announces the port too, among other options.
+func hidePort(requests *bufio.Reader, source io.Writer) error {
+	var count int
+	if _, err := fmt.Fscanf(requests, "*%d\r\n", &count); err != nil {
+		return err
+	}
+	var words []string
+	for range count {
+		var length int
+		var word string
+		if _, err := fmt.Fscanf(requests, "$%d\r\n%s\r\n", &length, &word); err != nil {
+			return err
+		}
+		words = append(words, word)
+	}
+	if i := slices.Index(words, "listening-port"); i >= 0 && i+1 < len(words) {
+		words[i+1] = strconv.Itoa(redis.ImporterPort)
+	}
+	_, err := source.Write(encodeCommand(words))
+	return err
 }
 
 // publishProgress reports how far the server is behind the outside one, or why it does not follow it. Before a demotion,

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -62,6 +63,35 @@ func TestImportUnderLoadLosesNothing(t *testing.T) {
 		writer.Verify(head.client)
 		head.awaitInfo("has its replica", func(i redis.Info) bool { return i.Acking() == 1 && i.Replicas[0].Offset == i.Offset })
 		writer.Verify(replica.client)
+	})
+}
+
+func TestTheSourcesSentinelsDoNotFindTheImporter(t *testing.T) {
+	redistest.OnEach(t, func(t *testing.T, build redistest.Build) {
+		g := newGroup(t, build, inMemory)
+		outside := g.outsideServer(build)
+		g.importer().awaitReady()
+		own := redistest.Start(t, build, inMemory)
+		redistest.Must(t, own.Client.ConfigSet(t.Context(), "replica-announce-ip", own.Address.Host).Err())
+		redistest.Must(t, redistest.Dial(t, own.Address, redis.Dialer{}).Follow(t.Context(), outside.Address))
+		redistest.Eventually(t, "the outside server has a replica of its own", func() error {
+			info, err := redis.Dialer{}.Info(t.Context(), own.Address)
+			return redistest.Expect(info.LinkUp, info, err)
+		})
+
+		// A Sentinel learns of all replicas from one INFO.
+		monitor := fmt.Sprintf("sentinel monitor mymaster %s %d 2\n", outside.Address.Host, outside.Address.Port)
+		sentinel := redistest.Dial(t, redistest.Start(t, build, monitor, "--sentinel").Address, redis.Dialer{})
+		var known []redis.Peer
+		redistest.Eventually(t, "the Sentinel knows a replica", func() error {
+			view, err := sentinel.Group(t.Context(), "mymaster")
+			if view != nil {
+				known = view.Replicas
+			}
+			return redistest.Expect(len(known) > 0, view, err)
+		})
+		equal(t, fmt.Sprint("replicas in ", known), len(known), 1)
+		equal(t, "the replica", known[0].Address, own.Address)
 	})
 }
 

@@ -1,12 +1,8 @@
 package agent
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"strconv"
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
@@ -148,23 +144,5 @@ func (r *handoverRunner) runDemotion(ctx context.Context, demotion handover.Demo
 		defer resumeGate()
 	}
 	r.status.refresh(ctx) // The status must show the role before the demotion counts as over.
-	return err
-}
-
-// hidePort replaces the port in the replica's next request, if that announces one, by redis.StandbyPort. The other site
-// then does not take this server for one of its own replicas.
-func hidePort(requests *bufio.Reader, source io.Writer) error {
-	const announcement = "*3\r\n$8\r\nREPLCONF\r\n$14\r\nlistening-port\r\n"
-	if next, err := requests.Peek(len(announcement)); err != nil || string(next) != announcement {
-		return err
-	}
-	_, _ = requests.Discard(len(announcement)) // Peek has buffered it.
-	for range 2 {                              // The port's length, and the port.
-		if _, err := requests.ReadSlice('\n'); err != nil {
-			return err
-		}
-	}
-	port := strconv.Itoa(redis.StandbyPort)
-	_, err := fmt.Fprintf(source, "%s$%d\r\n%s\r\n", announcement, len(port), port)
 	return err
 }

@@ -85,8 +85,8 @@ type Replica struct {
 // ArchiverPort is the port that an archiver names as its own. It is no port at all, so that Sentinel passes over it too.
 const ArchiverPort = 99999
 
-// StandbyPort is the same for a standby in another site.
-const StandbyPort = 99998
+// ImporterPort is the same for a pod of another instance that imports from this server, or is its standby.
+const ImporterPort = 99998
 
 // MaxLagSeconds is timing.MaxLag in the unit of min-replicas-max-lag and of INFO.
 const MaxLagSeconds = int(timing.MaxLag / time.Second)
@@ -198,7 +198,7 @@ func parseInfo(text string) (Info, error) {
 		line, isListed := f["slave"+strconv.Itoa(i)]
 		if r := splitFields(line, ",", "="); r.address().Port == ArchiverPort {
 			info.HasArchiver = true
-		} else if isListed && r.address().Port != StandbyPort {
+		} else if isListed && r.address().Port != ImporterPort {
 			info.Replicas = append(info.Replicas,
 				Replica{Address: r.address(), Online: r["state"] == "online", Offset: r.int64("offset"), LagSeconds: r.int("lag")})
 		}

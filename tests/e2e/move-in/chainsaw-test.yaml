@@ -62,9 +62,10 @@ spec:
               follow ask-sentinel
               copy_from old-redis-node-0 old-redis-node-0.old-redis-headless old-redis redis-password
               follow sentinels
-              shut_out old-redis-node-0
               cut_over
               sentinels_agree shop shop-s mymaster
+              unnoticed old-redis-node-0 2
+              expect 'OK 3 usable .*' old_sentinel old-redis-node-0 ckquorum mymaster
 
               follow stop remove-sentinels hold-sentinels back-login copy-back compare release-sentinels
               start_app old-redis-node-0.old-redis-headless old-redis redis-password
@@ -92,5 +93,5 @@ spec:
               join_spotahome_pods
               follow primary-service
               copy_from rfr-old-0 rfrm-old redis-auth password
-              shut_out deployment/rfs-old
               cut_over
+              unnoticed deployment/rfs-old 1

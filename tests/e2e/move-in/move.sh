@@ -22,6 +22,7 @@ copy_from() {
   spread_keys "$1" 1000
   start_app "$2" "$3" "$4"
   follow password replication wait old-cli
+  expect "$(field "secret/$3" ".data.$4" | sed 's/+/[+]/g')" field secret/shop-password .data.password
   expect true field pod/shop-0 .metadata.labels.old-redis-client
 }
 
@@ -36,9 +37,9 @@ cut_over() {
 # old_sentinel POD ARG... asks a Sentinel of the old Redis. One with no password complains of the login, and answers.
 old_sentinel() { pod=$1; shift; k exec --quiet "$pod" --container sentinel -- redis-cli -p 26379 sentinel "$@" 2>/dev/null; }
 
-# shut_out POD: that old Sentinel has found the copy, and has given it up for down because it cannot log in.
-shut_out() { eventually "name $(field "pod/$(primary shop)" .status.podIP):6379 .* flags s_down,.*" known_replicas "$1"; }
-known_replicas() { old_sentinel "$1" replicas mymaster | awk '{ printf "%s%s ", ($0 == "name" ? "\n" : ""), $0 }'; }
+# unnoticed POD COUNT: that old Sentinel knows only its own replicas. It would not have forgotten a pod that it had found.
+unnoticed() { eventually "$2" known_replicas "$1"; }
+known_replicas() { old_sentinel "$1" replicas mymaster | grep -cx name; }
 
 join_spotahome_pods() {
   address=$(field pod/rfr-old-0 .status.podIP)
