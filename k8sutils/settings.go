@@ -80,7 +80,8 @@ func (s PodSet) Settings(inputs Inputs) (agentapi.Settings, error) {
 		settings.Members = settings.Domain + "."
 		settings.PrimaryService = s.ServiceHost(v1beta2.PrimaryServiceName(s.Owner.GetName())) + "."
 		settings.Source, settings.NextSource = inputs.Source, inputs.NextSource
-		settings.SingleMember = inputs.SingleMember && inputs.Source == nil
+		// A single member starts as a primary. One that has just been demoted must not, or both sites would take writes.
+		settings.SingleMember = inputs.SingleMember && settings.SourceOrNext() == nil
 		settings.UserSetsFence = custom.Config.Has(redis.FenceSetting)
 	}
 	// The defaults are left out, so that the settings of an instance that states none never change for them.

@@ -48,6 +48,17 @@ func TestHarmlessLinesChangeNothing(t *testing.T) {
 	}
 }
 
+func TestALonePodWithASourceDoesNotStartAsPrimary(t *testing.T) {
+	other := &agentapi.Source{Standby: true}
+	for name, inputs := range map[string]k8sutils.Inputs{"no source": {}, "a standby": {Source: other}, "being demoted": {NextSource: other}} {
+		inputs.SingleMember = true
+		got, err := configuredSets()[agentapi.Replication].Settings(inputs)
+		if err != nil || got.SingleMember != (name == "no source") {
+			t.Errorf("%s: SingleMember is %t, %v", name, got.SingleMember, err)
+		}
+	}
+}
+
 func TestEveryBadLineIsNamedAtOnce(t *testing.T) {
 	inputs := withConfig("bind 127.0.0.1\nhz 5\ndir /var/lib/redis\nhz \"5\ndaemonize yes\nhz=5")
 	inputs.ACLFile = "user a on\nuser a off\nusr b"
