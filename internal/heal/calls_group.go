@@ -51,6 +51,8 @@ func callSentinel(ctx context.Context, verb topology.Verb, s, primary *observe.S
 	switch verb {
 	case topology.Configure:
 		return s.Conn.Configure(ctx, monitored)
+	case topology.Unmonitor:
+		return s.Conn.Unmonitor(ctx, monitored.Name)
 	case topology.ForgetStalePeers:
 		return s.Conn.ForgetPeers(ctx, monitored.Name)
 	}

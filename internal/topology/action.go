@@ -55,6 +55,8 @@ const (
 const (
 	// Monitor is SENTINEL MONITOR, for the plan's primary.
 	Monitor Verb = "Monitor"
+	// Unmonitor is SENTINEL REMOVE.
+	Unmonitor Verb = "Unmonitor"
 	// SendHello tells a Sentinel of the primary at a higher epoch, as a peer would after a failover.
 	SendHello Verb = "SendHello"
 	// Configure sets the quorum and the timings of the spec.
@@ -126,6 +128,7 @@ var phrases = map[Verb]string{
 	CutOver:          "end the import on %s",
 	Demote:           "demote %s",
 	Monitor:          "register the primary with %s",
+	Unmonitor:        "remove the group from %s",
 	SendHello:        "announce the primary to %s",
 	Configure:        "configure %s",
 	ForgetStalePeers: "remove stale peers from %s",

@@ -211,6 +211,13 @@ func maintainImport(g Group, plan *Plan, importer topology.Member) {
 			attachToImporter(g, plan, m, importer)
 		}
 	}
+	// The hellos of the source's Sentinels arrive by replication. One of ours that did not answer when the import began would
+	// count those as its peers, and send its clients to their primary.
+	for _, s := range g.Sentinels {
+		if s.ReportedPrimary != "" && !s.Paused {
+			plan.Do(topology.Unmonitor, s.Name)
+		}
+	}
 
 	if !importer.LinkUp {
 		plan.Report(topology.Importing, "%s is not in sync with the outside server", importer.Name)

@@ -18,6 +18,7 @@ func TestImport(t *testing.T) {
 	noKeys := each("01", func(m *topology.Member) { m.Copy.Keys = 0 })
 	loading := become("0", topology.Member{State: topology.Loading})
 	unlinked := each("0", func(m *topology.Member) { m.LinkUp = false })
+	lateSentinel := func(g *Group) { g.Sentinels = []Sentinel{{Name: "s0", Answers: true, ReportedPrimary: "0"}} }
 	switchTo := func(name string) change { return func(g *Group) { g.Switchover = name } }
 	for name, c := range map[string]struct {
 		state     Import
@@ -31,6 +32,7 @@ func TestImport(t *testing.T) {
 		"a group with Sentinels": {start, given(2, noKeys, sentinels(Sentinel{ReportedPrimary: "0"})).then("route 0, ImportRefused"), false},
 
 		"settled":                          {running, given(3, startsImporting).then("route 0"), true},
+		"a Sentinel turns out to monitor":  {running, given(3, startsImporting, lateSentinel).then("remove the group from s0, route 0"), true},
 		"the link is down":                 {running, given(3, startsImporting, unlinked).then("route 0, Importing"), true},
 		"the first sync":                   {running, given(2, loading).then("Importing"), true},
 		"the importer is gone":             {running, given(3, startsImporting, gone("0")).then("start the import on 1, attach 2, route 1, Importing"), true},

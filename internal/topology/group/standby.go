@@ -10,12 +10,6 @@ import (
 
 // decideStandby returns the next step for a group that is a standby, or is to become one.
 func decideStandby(g Group) Plan {
-	if isMonitored(g) && !g.Import.Begun {
-		plan := decideWithoutImport(g)
-		plan.Report(topology.ImportRefused, "Sentinels monitor the group, and would promote a replica of a standby. "+
-			"Delete the RedisSentinel, or remove spec.replicaOf.")
-		return plan
-	}
 	if mayHaveOwnPrimary(g) {
 		return demote(g)
 	}
@@ -40,6 +34,11 @@ func mayHaveOwnPrimary(g Group) bool {
 // demote keeps the group serving until its primary's agent has found that the other site can take over.
 func demote(g Group) Plan {
 	plan := decideWithoutImport(g)
+	if len(g.Sentinels) > 0 { // Also those that do not answer, which may monitor the group all the same.
+		plan.Report(topology.ImportRefused, "Sentinels monitor the group, and would promote a replica of a standby. "+
+			"Delete the RedisSentinel, or remove spec.replicaOf.")
+		return plan
+	}
 	primary := g.member(plan.Primary)
 	if !primary.ClaimsPrimary() || g.some(isHandingOver) {
 		return plan

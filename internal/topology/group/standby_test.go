@@ -32,6 +32,9 @@ func TestStandby(t *testing.T) {
 	failed := each("0", func(m *topology.Member) { m.HandoverError = "behind" })
 	onNextTimeline := each("012", func(m *topology.Member) { m.Copy.Timelines = timelines("a0 b") })
 	takesOver := each("1", func(m *topology.Member) { m.Follows = topology.ExternalSource })
+	monitoring := func(g *Group) { g.Sentinels = []Sentinel{{Name: "s0", Answers: true, ReportedPrimary: "0"}} }
+	silentSentinel := func(g *Group) { g.Sentinels = []Sentinel{{Name: "s0"}} }
+	replaced := otherSite("0", history.SiteLeads)
 	newResource := func(g *Group) { g.State = FailoverState{} }
 
 	for name, c := range map[string]struct {
@@ -47,13 +50,16 @@ func TestStandby(t *testing.T) {
 		"a site that has lost a pod":              {asked, given3(follows, gone("2")).then("demote 0, route 0, WaitingForPods"), false, none},
 		"the other site did not catch up":         {asked, given3(follows, failed).then("route 0, HandoverFailed"), false, none},
 		"Sentinels":                               {asked, given3(follows, sentinels(Sentinel{ReportedPrimary: "0"})).then("route 0, ImportRefused"), false, none},
+		"a Sentinel that does not answer":         {asked, given3(follows, silentSentinel).then("route 0, ImportRefused"), false, none},
+		"Sentinels that wait for a promotion":     {running, given3(startsImporting, sentinels(Sentinel{})).then("route 0"), true, none},
+		"a lost site returns with a Sentinel":     {asked, given(2, reloaded("01", "a0", 100), replaced, monitoring).then("start the import on 0, attach 1, remove the group from s0, route 0, Importing"), true, none},
 		"the primary dies first":                  {asked, given3(gone("0")).then("promote 1, attach 2, route 1, FailingOver"), false, none},
 		"demoted, and not yet in the status":      {asked, given3(demoted).then("route 0, Importing"), true, lastWrite},
 		"the demoted server dies":                 {offering, given3(demoted, gone("0")).then("start the import on 1, attach 2, route 1, Importing"), true, lastWrite},
 		"the demoted server is back from a crash": {offering, given(2, reloaded("0", "a0", 100), complete("0"), unrecorded("0", 50), takesOver).then("attach 0, route 1, Importing"), true, lastWrite},
 		"the other site is promoted":              {offering, given3(startsImporting, onNextTimeline).then("route 0"), true, none},
 		"a replica is promoted by hand":           {offering, given(2, demoted, promoted("1", "a0 b1")).then("attach 0, route 1, Syncing"), false, none},
-		"a lost site returns":                     {asked, given(2, reloaded("01", "a0", 100), otherSite("0", history.SiteLeads)).then("start the import on 0, attach 1, route 0, Importing"), true, none},
+		"a lost site returns":                     {asked, given(2, reloaded("01", "a0", 100), replaced).then("start the import on 0, attach 1, route 0, Importing"), true, none},
 		"its old primary returns late":            {running, given3(startsImporting, onNextTimeline, reloaded("2", "a2", 2000)).then("set aside the data of 2, route 0, Syncing"), true, none},
 
 		"the right token":              {promotedWith(lastWrite), given3(startsImporting).then("end the import on 0, route 0"), true, none},
