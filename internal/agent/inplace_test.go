@@ -4,13 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/redis-operator/redis-operator/internal/agent/datadir"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/engine"
+	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/redistest"
 )
 
@@ -83,6 +86,64 @@ func TestARestoreInPlaceSurvivesRestarts(t *testing.T) {
 			equal(t, "keys set aside", old.start().Copy.Keys, 10)
 		}
 	})
+}
+
+// stoppedWhilePrepared returns a pod with 10 old keys in a snapshot, whose container has ended just before the commit.
+func stoppedWhilePrepared(t *testing.T) *pod {
+	p := servingPod(t, redistest.Builds(t)[1], withSnapshot)
+	redistest.Must(t, p.send(agentapi.RestoreShard{}, setCommand("restored", "yes")))
+	p.postRestore(agentapi.PathRestorePrepare)
+	p.awaitPhase(agentapi.RestorePrepared)
+	p.stop()
+	return p
+}
+
+func TestACommitThatIsCutShortKeepsTheOldDataInOneFolder(t *testing.T) {
+	t.Parallel()
+	p := stoppedWhilePrepared(t)
+	dir := datadir.Dir{Path: p.options.DataDir}
+	file, err := dir.ReadRestore()
+	redistest.Must(t, err)
+	folder, err := dir.NewAsideFolder()
+	redistest.Must(t, err)
+	file.Phase, file.AsideFolder, file.SetAside = agentapi.RestoreCommitting, folder, folder
+	redistest.Must(t, errors.Join(dir.WriteRestore(file), os.Rename(p.dataFile("dump.rdb"), filepath.Join(folder, "dump.rdb"))))
+
+	after := p.start()
+	equal(t, "keys", after.Copy.Keys, 1)
+	equal(t, "the folder in the status", after.Restore.SetAside, folder)
+	equal(t, "folders", len(dir.AsideFolders()), 1)
+}
+
+func TestOldDataWithNoHistoryIsNotSetAsideAsRedundant(t *testing.T) {
+	t.Parallel()
+	p := stoppedWhilePrepared(t)
+	redistest.Must(t, os.WriteFile(p.dataFile(historyFile), []byte("damaged"), 0o600))
+	p.launch()
+	p.postRestore(agentapi.PathRestoreCommit)
+	p.awaitUp()
+	equal(t, "folders that are kept", len(datadir.Dir{Path: p.options.DataDir}.AsideCopies()), 1)
+}
+
+func TestARestoreDoesNotWaitForTheArchiver(t *testing.T) {
+	t.Parallel()
+	p := servingPod(t, redistest.Builds(t)[1], withAOF)
+	archiver, err := (&net.Dialer{}).DialContext(t.Context(), "tcp", p.address.String())
+	redistest.Must(t, err)
+	defer archiver.Close()
+	_, err = fmt.Fprintf(archiver, "AUTH %s %s\r\nREPLCONF listening-port %d\r\n", agentapi.ReplicationUser, p.settings.Credentials.Replication, redis.ArchiverPort)
+	redistest.Must(t, err)
+	_, err = io.ReadFull(archiver, make([]byte, len("+OK\r\n+OK\r\n")))
+	redistest.Must(t, err)
+	_, err = io.WriteString(archiver, "PSYNC ? -1\r\n")
+	redistest.Must(t, err)
+	p.awaitInfo("has an archiver", func(i redis.Info) bool { return i.HasArchiver })
+	p.fill("old", 10)
+
+	redistest.Must(t, p.send(agentapi.RestoreShard{}, setCommand("restored", "yes")))
+	p.postRestore(agentapi.PathRestorePrepare)
+	p.awaitPhase(agentapi.RestorePrepared)
+	equal(t, "the server has waited", strings.Contains(p.log.String(), "Waiting for replicas before shutting down"), false)
 }
 
 func TestADiscardedRestoreBringsBackDataThatWasOnlyInMemory(t *testing.T) {

@@ -26,7 +26,7 @@ func (r *restorer) stopServer(ctx context.Context, process *process) bool {
 		return false
 	}
 	r.env.log.Info("Stopping the server for a restore")
-	undo, err := r.saveAtStop(ctx)
+	undo, err := r.configureStop(ctx)
 	if err != nil {
 		r.env.log.Error("Cannot have the server save as it stops", "error", err)
 		return false // The operator asks again.
@@ -55,21 +55,40 @@ func (r *restorer) awaitAnswer(ctx context.Context) {
 	}
 }
 
-// saveAtStop gives a server with no AOF a save point, with which it writes a snapshot as it stops. undo takes that back.
-func (r *restorer) saveAtStop(ctx context.Context) (undo func(context.Context, *redis.Conn) error, err error) {
-	current := r.status.read()
-	hasLoaded := current.RunID != ""
-	if !hasLoaded || current.info.AOF || current.State == agentapi.Suspended {
-		return func(context.Context, *redis.Conn) error { return nil }, nil
-	}
-	var before string
-	err = r.server.do(ctx, func(ctx context.Context, conn *redis.Conn) (err error) {
-		if before, err = conn.Get(ctx, "save"); err != nil {
-			return err
+// configureStop has a server with no AOF write a snapshot as it stops, by giving it a save point. It also keeps it from
+// waiting for an archiver, which acknowledges nothing. undo takes both back.
+func (r *restorer) configureStop(ctx context.Context) (undo func(context.Context, *redis.Conn) error, err error) {
+	before := map[string]string{}
+	undo = func(ctx context.Context, conn *redis.Conn) (err error) {
+		for name, value := range before {
+			err = errors.Join(err, conn.Set(ctx, name, value))
 		}
-		return conn.Set(ctx, "save", "3600 1")
-	})
-	return func(ctx context.Context, conn *redis.Conn) error { return conn.Set(ctx, "save", before) }, err
+		return err
+	}
+	replace := func(name, value string) error {
+		return r.server.do(ctx, func(ctx context.Context, conn *redis.Conn) error {
+			present, err := conn.Get(ctx, name)
+			if err != nil {
+				return err
+			}
+			before[name] = present
+			return conn.Set(ctx, name, value)
+		})
+	}
+
+	current := r.status.read()
+	if hasLoaded := current.RunID != ""; !hasLoaded || current.State == agentapi.Suspended {
+		return undo, nil
+	}
+	if !current.info.AOF {
+		if err := replace("save", "3600 1"); err != nil {
+			return undo, err
+		}
+	}
+	if current.info.HasArchiver && r.env.release().AtLeast(7, 0) { // Redis 6.2 neither waits nor has the setting.
+		_ = replace("shutdown-timeout", "0") // A failure only makes the stop slower.
+	}
+	return undo, nil
 }
 
 // whileIn returns a context that ends when the restore leaves a phase.
@@ -196,14 +215,15 @@ func (r *restorer) switchData(file datadir.RestoreFile) error {
 	})
 }
 
+// setOldDataAside records the folder before it moves anything, so that a second try puts the rest into the same one.
 func (r *restorer) setOldDataAside(dir datadir.Dir) error {
-	past, _ := dir.ReadHistory()
-	wasReplica := !past.WasPrimary && past.Copy.InMemorySinceSync
-	var lostBytes int64
-	if !wasReplica {
-		lostBytes = past.Copy.BytesBeyond(history.Copy{})
+	if r.read().AsideFolder == "" {
+		if err := r.makeAsideFolder(dir); err != nil {
+			return err
+		}
 	}
-	folder, err := dir.SetAllAside(lostBytes)
+	folder := r.read().AsideFolder
+	err := dir.MoveAllInto(folder)
 	if err == nil && r.env.isCluster() {
 		err = setNodeFileAside(r.env.nodeFilePath())
 	}
@@ -212,7 +232,29 @@ func (r *restorer) setOldDataAside(dir datadir.Dir) error {
 	}
 	r.env.log.Info("Set the data aside for a restore", "folder", folder)
 	return r.change(func(file *datadir.RestoreFile) error {
-		if file.IsSetAside = true; !wasReplica {
+		file.IsSetAside = true
+		return nil
+	})
+}
+
+func (r *restorer) makeAsideFolder(dir datadir.Dir) error {
+	past, _ := dir.ReadHistory()
+	wasReplica := !past.WasPrimary && past.Copy.InMemorySinceSync
+	var lostBytes int64
+	switch {
+	case wasReplica:
+	case !past.Exists() && dir.ChangeSince(past).HasData:
+		lostBytes = 1 // With no history, nothing shows that another pod has this data. Its folder must not count as redundant.
+	default:
+		lostBytes = past.Copy.BytesBeyond(history.Copy{})
+	}
+	folder, err := dir.NewAsideFolder()
+	if err != nil {
+		return err
+	}
+	_ = datadir.WriteAsideNote(folder, lostBytes) // A folder with no note is taken to hold unique writes.
+	return r.change(func(file *datadir.RestoreFile) error {
+		if file.AsideFolder = folder; !wasReplica {
 			file.SetAside = folder
 		}
 		return nil

@@ -45,10 +45,8 @@ func (d Dir) SetAside(entries []string, lostBytes int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, entry := range entries {
-		if err := os.Rename(entry, filepath.Join(folder, filepath.Base(entry))); err != nil {
-			return folder, err
-		}
+	if err := moveInto(folder, entries); err != nil {
+		return folder, err
 	}
 	// A full disk must not keep the server from starting. A folder with no note is taken to hold unique writes.
 	_ = WriteAsideNote(folder, lostBytes)
@@ -57,7 +55,28 @@ func (d Dir) SetAside(entries []string, lostBytes int64) (string, error) {
 
 // SetAllAside moves the snapshots, the AOFs and the history file into a new set-aside folder, and returns that folder.
 func (d Dir) SetAllAside(lostBytes int64) (string, error) {
-	return d.SetAside(slices.Concat(d.snapshots(), d.aofEntries(), Glob(d.Path, historyName)), lostBytes)
+	return d.SetAside(d.allEntries(), lostBytes)
+}
+
+// MoveAllInto moves the same into a given folder. It may be cut short and repeated.
+func (d Dir) MoveAllInto(folder string) error {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	return moveInto(folder, d.allEntries())
+}
+
+func (d Dir) allEntries() []string {
+	return slices.Concat(d.snapshots(), d.aofEntries(), Glob(d.Path, historyName))
+}
+
+func moveInto(folder string, entries []string) error {
+	for _, entry := range entries {
+		if err := os.Rename(entry, filepath.Join(folder, filepath.Base(entry))); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // WriteAsideNote records that a folder holds up to lostBytes of writes which the primary lacked.

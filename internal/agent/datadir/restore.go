@@ -34,8 +34,9 @@ type RestoreFile struct {
 	agentapi.RestoreStatus
 	// Shard is nil on a pod that has received none, and so is to start empty.
 	Shard *agentapi.RestoreShard `json:"shard,omitempty"`
-	// IsSetAside means that the commit has moved the old data away.
-	IsSetAside bool `json:"isSetAside,omitempty"`
+	// AsideFolder is where the commit puts the old data, and IsSetAside means that all of it is there.
+	AsideFolder string `json:"asideFolder,omitempty"`
+	IsSetAside  bool   `json:"isSetAside,omitempty"`
 }
 
 // ReadRestore returns the zero value if the file is absent.
