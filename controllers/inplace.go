@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -32,8 +33,8 @@ func (r *reconciler[T]) switchData(ctx context.Context, draft T, in healInput) (
 		common.InPlaceRestore = new(inplace.Begin(common.InPlaceRestore, &restores[i], time.Now()))
 	}
 
-	before := *common.InPlaceRestore
-	record, calls := inplace.Decide(before, inplace.Ask(ctx, in.snapshot), hasUID(restores, before.UID), time.Now())
+	before, pods := *common.InPlaceRestore, inplace.Ask(ctx, in.snapshot)
+	record, calls := inplace.Decide(before, pods, hasUID(restores, before.UID), time.Now())
 	common.InPlaceRestore = &record
 	if record.Step == v1beta2.StepSwitching && before.Step != record.Step {
 		// What was known of the old data would make the new look like a loss.
@@ -41,8 +42,8 @@ func (r *reconciler[T]) switchData(ctx context.Context, draft T, in healInput) (
 		r.kind.forgetData(draft)
 		status.ConditionsOf(draft).Remove(v1beta2.ConditionDataLost)
 	}
-	report.NotReady(status.Waiting(v1beta2.ReasonRestoring, "The servers are stopped for RedisRestore %s, which is %s",
-		record.Name, strings.ToLower(string(record.Step))))
+	progress := cmp.Or(inplace.Awaited(record, pods), "It is "+strings.ToLower(string(record.Step))+".")
+	report.NotReady(status.Waiting(v1beta2.ReasonRestoring, "The servers are stopped for RedisRestore %s. %s", record.Name, progress))
 	if err := in.resource.SaveStatus(ctx); err != nil {
 		return true, report, err
 	}

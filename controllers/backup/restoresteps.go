@@ -190,7 +190,7 @@ func followSwitch(restore *v1beta2.RedisRestore, target restoreTarget) (none sta
 		return none, restoreFailed(record.Failure)
 	case isRecorded && record.IsSwitching():
 		restore.Status.Step = record.Step
-		return none, switching(record.Step)
+		return none, status.Waiting(v1beta2.ReasonRestoring, "%s", cmp.Or(inplace.Awaited(*record, target.pods), stepMessages[record.Step]))
 	case isRecorded:
 		restore.Status.Step = v1beta2.StepStarting
 		if err := awaitService(restore, target, record); err != nil {

@@ -145,6 +145,16 @@ func finish(record Record, pods []Pod, now time.Time) (Record, []Call) {
 	return record, calls
 }
 
+// Awaited says which pods hold up a switch that cannot be called off, and what a person can do. It returns "" if none does.
+func Awaited(record Record, pods []Pod) string {
+	silent := namesOf(pods, func(p Pod) bool { return isSilent(p) && p.Receives(record.Shards) })
+	if !record.IsSwitching() || record.Step != v1beta2.StepSwitching || len(silent) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Waiting for an answer from %s, with the restored data. "+
+		"If a pod cannot come back, delete it and its PersistentVolumeClaims.", status.ListNames(silent))
+}
+
 // Settle returns the calls for the pods that are left in a restore while no switch is under way: after one has ended, when
 // a pod returns that was away then, or when the status has been lost. record may be nil. isDownloading reports whether the
 // RedisRestore with a UID has yet to begin its switch.

@@ -172,3 +172,15 @@ func TestAllPodsCommitOrNone(t *testing.T) {
 		t.Errorf("too few of one outcome: %v", outcomes)
 	}
 }
+
+func TestASwitchNamesThePodThatHoldsItUp(t *testing.T) {
+	record := inplace.Begin(nil, restore, start)
+	pods := podsIn("committed", "silent", "silent")
+	if got := inplace.Awaited(record, pods); got != "" {
+		t.Errorf("a switch that gives up by itself says %q", got)
+	}
+	record.Step = v1beta2.StepSwitching
+	if got := inplace.Awaited(record, pods); !strings.Contains(got, "from pod-1,") || strings.Contains(got, "pod-2") {
+		t.Errorf("got %q, want only pod-1 named", got)
+	}
+}
