@@ -21,6 +21,9 @@ import (
 const (
 	// maxLag is how far an archive may be behind before its condition says so. A failover stays below it.
 	maxLag = 30 * time.Second
+	// steadyStream is how long a stream must have lasted after a gap before it gets a backup. It outlasts the pauses
+	// between the moves of a reshard.
+	steadyStream = 5 * time.Second
 	// How often an archiver is asked while all is well, and while not.
 	pollWhileArchiving = 10 * time.Second
 	pollWhileNot       = 2 * time.Second
@@ -109,15 +112,26 @@ func (r scheduleReconciler) reconcileArchive(ctx context.Context, schedule *v1be
 	// A new archiver carries on from the servers' backlog, so a short absence costs nothing.
 	isBriefAbsence := !report.HasReadStore && conditions.IsTrue(v1beta2.ConditionArchiving) && lag <= maxLag
 	if problem == nil || isBriefAbsence {
-		conditions.Set(v1beta2.ConditionArchiving, metav1.ConditionTrue, v1beta2.ReasonArchiving, "Every write is archived within seconds")
+		conditions.Set(v1beta2.ConditionArchiving, metav1.ConditionTrue, v1beta2.ReasonArchiving, archivingMessage(report))
 		return archiveState{}, err
 	}
 	closeLastSpan(&schedule.Status, completeUntil)
 	conditions.Set(v1beta2.ConditionArchiving, metav1.ConditionFalse, problem.Reason, problem.Message)
-	return archiveState{problem: problem, needsBaseSince: report.NeedsBaseSince}, err
+	state := archiveState{problem: problem}
+	if mayEndAgain := report.Gap != "" && now.Sub(report.NeedsBaseSince) < steadyStream; !mayEndAgain {
+		state.needsBaseSince = report.NeedsBaseSince
+	}
+	return state, err
 }
 
-// endArchive stops the archiver. The status goes on listing what the store holds.
+func archivingMessage(report backupapi.ArchiveReport) string {
+	if report.PruningProblem != "" {
+		return "Every write is archived within seconds, but nothing old is deleted: " + report.PruningProblem
+	}
+	return "Every write is archived within seconds"
+}
+
+// endArchive stops the archiver. The status goes on listing the spans only if retention keeps their bases.
 func (r scheduleReconciler) endArchive(ctx context.Context, schedule *v1beta2.RedisBackupSchedule, now time.Time) error {
 	if err := r.stopArchiver(ctx, schedule); err != nil {
 		return err
@@ -130,6 +144,7 @@ func (r scheduleReconciler) endArchive(ctx context.Context, schedule *v1beta2.Re
 		conditions.Set(v1beta2.ConditionArchiving, metav1.ConditionFalse, v1beta2.ReasonSuspended, "The schedule is suspended")
 	} else {
 		conditions.Remove(v1beta2.ConditionArchiving)
+		schedule.Status.Recoverable = nil
 	}
 	return nil
 }
@@ -147,10 +162,10 @@ func archiveProblem(report backupapi.ArchiveReport) *status.Problem {
 		return status.Waiting(v1beta2.ReasonArchiveLagging, "The archive is more than %s behind%s", maxLag, cause)
 	case !report.NeedsBaseSince.IsZero() && report.Gap != "":
 		return status.Waiting(v1beta2.ReasonArchiveGap, "The archive has a gap, because %s. It goes on after the next backup%s", report.Gap, cause)
-	case !report.NeedsBaseSince.IsZero() || len(report.Spans) == 0:
-		return status.Waiting(v1beta2.ReasonWaitingForBase, "The archive needs a backup to start from%s", cause)
 	case report.IsBetweenGenerations:
 		return status.Waiting(v1beta2.ReasonArchiveGap, "The archive has a gap, because %s%s", report.Gap, cause)
+	case !report.NeedsBaseSince.IsZero() || len(report.Spans) == 0:
+		return status.Waiting(v1beta2.ReasonWaitingForBase, "The archive needs a backup to start from%s", cause)
 	default:
 		return nil
 	}

@@ -23,8 +23,6 @@ import (
 )
 
 const (
-	// archiveDelay is how long a write may take to reach the archive. Sooner, the last flush there could be an earlier one.
-	archiveDelay = 10 * time.Second
 	// readyGracePeriod is how long after the switch a restore waits for an instance that serves to be Ready as well.
 	readyGracePeriod = 2 * time.Minute
 )
@@ -77,7 +75,7 @@ func (r restoreReconciler) startDownload(ctx context.Context, restore *v1beta2.R
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(r.awaitTurn(ctx, restore), target.obstacle(), awaitArchive(restore, moment)); err != nil {
+	if err := cmp.Or(r.awaitTurn(ctx, restore), target.obstacle()); err != nil {
 		return err
 	}
 	if problem, err := r.jobs.checkCredentials(ctx, k8sutils.RestoreAsBackup(restore, from)); err != nil {
@@ -112,18 +110,6 @@ func (r restoreReconciler) awaitTurn(ctx context.Context, restore *v1beta2.Redis
 		if hasBegun := restore.Status.StartTime != nil; !hasBegun && (isOlder || other.Status.StartTime != nil) {
 			return status.Waiting(v1beta2.ReasonAnotherRestore, "Waiting for RedisRestore %s to end, or to be deleted", other.Name)
 		}
-	}
-	return nil
-}
-
-// awaitArchive returns a problem until the archive can have all that was written before the moment.
-func awaitArchive(restore *v1beta2.RedisRestore, moment backupapi.Moment) error {
-	latest := restore.CreationTimestamp.Time
-	if !moment.BeforeLastFlush && moment.Time.Before(latest) {
-		latest = moment.Time
-	}
-	if time.Since(latest) <= archiveDelay {
-		return status.Waiting(v1beta2.ReasonRestoring, "Waiting for the last writes to reach the archive")
 	}
 	return nil
 }

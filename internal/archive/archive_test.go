@@ -130,7 +130,7 @@ func TestAStreamIsCutAtTheLastBoundaryThatHadArrived(t *testing.T) {
 			}
 		}
 		if h.lastFlush >= 0 {
-			got, err := stored.splice(stored.files, 0, stored.index.CutBeforeLastFlush(1))
+			got, err := stored.splice(stored.files, 0, stored.index.CutBeforeFlush(stored.index.LastFlush(), 1))
 			if err != nil || !bytes.Equal(got, h.stream[:h.lastFlush]) {
 				t.Fatalf("seed %d: got %d bytes before the flush at %d: %v", seed, len(got), h.lastFlush, err)
 			}
@@ -149,7 +149,7 @@ func TestADamagedArchiveIsRefused(t *testing.T) {
 		"the last are missing": stored.files[:1],
 		"a byte has changed":   changed,
 	} {
-		for _, cut := range []Cut{stored.index.CutBeforeLastFlush(1), {Time: stored.index.LastFlush()}} {
+		for _, cut := range []Cut{stored.index.CutBeforeFlush(stored.index.LastFlush(), 1), {Time: stored.index.LastFlush()}} {
 			if _, err := stored.splice(files, 0, cut); err == nil {
 				t.Errorf("%s: the stream is accepted up to %v", name, cut)
 			}
@@ -209,7 +209,7 @@ func TestAnIndexOfFormat1Opens(t *testing.T) {
 	if !index.Counts(counted) || index.Counts(orphan) {
 		t.Errorf("the wrong segments count in %+v", index)
 	}
-	if cut := index.CutBeforeLastFlush(0); cut.Flush.Offset != 10 || index.Folder() != "20270102T100000.000Z" {
+	if cut := index.CutBeforeFlush(index.LastFlush(), 0); cut.Flush.Offset != 10 || index.Folder() != "20270102T100000.000Z" {
 		t.Errorf("got %+v in %s", cut, index.Folder())
 	}
 	if _, err := ParseIndex([]byte(`{"format":2,"shards":"new"}`)); err == nil || !strings.Contains(err.Error(), "upgrade the operator") {

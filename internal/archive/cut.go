@@ -6,9 +6,6 @@ import (
 	"time"
 )
 
-// flushWindow is how far apart the flushes of a Cluster's shards may be, and still count as one.
-const flushWindow = 10 * time.Second
-
 // Cut is where a shard's stream is to end: before a flush if that is set, and otherwise at a time.
 type Cut struct {
 	Time  time.Time
@@ -17,15 +14,6 @@ type Cut struct {
 
 // IsAfter reports whether a base at this offset is without the flush. A cut by time is after every base that is older.
 func (c Cut) IsAfter(offset int64) bool { return c.Flush == (Mark{}) || offset <= c.Flush.Offset }
-
-// CutBeforeLastFlush returns the cut of a shard. One that was not flushed with the others is cut at their time.
-func (i Index) CutBeforeLastFlush(shard int) Cut {
-	cut := Cut{Time: i.LastFlush()}
-	if own := i.Shards[shard].LastFlush; own != (Mark{}) && cut.Time.Sub(time.UnixMilli(own.Time)) <= flushWindow {
-		cut.Flush = own
-	}
-	return cut
-}
 
 // Splicer writes the stream that follows a base, from the parts of successive segments.
 type Splicer struct {

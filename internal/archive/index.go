@@ -31,6 +31,8 @@ type Index struct {
 	// Watched are the times at which the streams are known to have been complete, oldest first.
 	Watched []Span `json:"watched,omitempty"`
 	Runs    []Run  `json:"runs,omitempty"`
+	// KeptFrom is when the oldest base completed whose stream is kept. The segments of an earlier one may be gone.
+	KeptFrom time.Time `json:"keptFrom,omitzero"`
 }
 
 // Span is a stretch of time, with both its ends.
@@ -143,22 +145,20 @@ func (i Index) SpansFrom(base time.Time) (spans []Span) {
 	return spans
 }
 
+// KeepingFrom returns the index without the times before a base, so that the segments before that may be deleted.
+func (i Index) KeepingFrom(base time.Time) Index {
+	if base.After(i.KeptFrom) {
+		i.Watched, i.KeptFrom = i.SpansFrom(base), base
+	}
+	return i
+}
+
 // WatchedUntil returns the zero time if the streams have never been known to be complete.
 func (i Index) WatchedUntil() time.Time {
 	if len(i.Watched) == 0 {
 		return time.Time{}
 	}
 	return i.Watched[len(i.Watched)-1].To
-}
-
-// LastFlush returns the time just after the last flush of any shard arrived, or the zero time if there was none.
-func (i Index) LastFlush() (last time.Time) {
-	for _, shard := range i.Shards {
-		if arrived := time.UnixMilli(shard.LastFlush.Time + 1).UTC(); shard.LastFlush != (Mark{}) && arrived.After(last) {
-			last = arrived
-		}
-	}
-	return last
 }
 
 // Counts reports whether a segment belongs to the generation.

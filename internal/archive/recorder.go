@@ -125,7 +125,7 @@ func (r *Recorder) confirm() {
 func (r *Recorder) Forget(base time.Time) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.index.Watched = r.index.SpansFrom(base)
+	r.index = r.index.KeepingFrom(base)
 }
 
 // ForgetRuns drops from the index the earlier runs whose segments are all from before a time.

@@ -68,7 +68,10 @@ type storedGeneration struct {
 // Run archives until ctx ends, and then stores what it has left.
 func (a *Archiver) Run(ctx context.Context) {
 	a.change(func() { a.began = time.Now() })
-	indexes, err := persist(ctx, a, ofUploads, func() ([]archive.Index, error) { return a.Store.readIndexes(ctx) })
+	indexes, err := persist(ctx, a, ofUploads, func() ([]archive.Index, error) {
+		indexes, _, err := a.Store.readIndexes(ctx)
+		return indexes, err
+	})
 	if err != nil {
 		return
 	}
@@ -205,6 +208,9 @@ func (a *Archiver) Report() (report backupapi.ArchiveReport) {
 	if err := errors.Join(a.problems[:]...); err != nil {
 		report.Problem = err.Error()
 	}
+	if err := a.problems[ofSurveys]; err != nil {
+		report.PruningProblem = err.Error()
+	}
 	for _, g := range a.generations {
 		if until := g.WatchedUntil(); !until.IsZero() {
 			report.Lag = time.Since(until)
@@ -214,7 +220,7 @@ func (a *Archiver) Report() (report backupapi.ArchiveReport) {
 		}
 	}
 	report.Spans = spansOf(a.generations)
-	if a.isSurveyed && len(a.generations) > 0 {
+	if a.isSurveyed && !a.isBetween && len(a.generations) > 0 {
 		if newest := a.generations[len(a.generations)-1]; newest.oldestBase == nil {
 			report.NeedsBaseSince = newest.Started
 		}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agentapi"
+	"github.com/redis-operator/redis-operator/internal/archive"
 	"github.com/redis-operator/redis-operator/internal/backupapi"
 	"github.com/redis-operator/redis-operator/internal/redis"
 	"github.com/redis-operator/redis-operator/internal/redistest"
@@ -277,10 +279,10 @@ func TestAStoreThatIsAwayCostsAGapAndNoMemory(t *testing.T) {
 
 	// The first base is kept beyond retention, so its stream goes.
 	s.stop()
-	s.horizon = base{folder: s.bases[1].Folder}.backupName()
+	s.horizon = backupNameOf(s.bases[1].Folder)
 	s.start()
 	redistest.Eventually(t, "the first generation is deleted", func() error {
-		indexes, err := open(t, s.folder).readIndexes(t.Context())
+		indexes, _, err := open(t, s.folder).readIndexes(t.Context())
 		return redistest.Expect(len(indexes) == 1, len(indexes), err)
 	})
 	same(t, "the data after the gap", s.digestAt(backupapi.Moment{Time: s.quietMoment()}, 0), server.do("DEBUG DIGEST"))
@@ -300,19 +302,53 @@ func TestAnArchiverDoesNotHoldAFenceOpen(t *testing.T) {
 func TestTheTimesBeforeTheHorizonAreRefusedAlthoughTheirBaseIsKept(t *testing.T) {
 	t.Parallel()
 	in := newInstance(t, redistest.Builds(t)[1], agentapi.Standalone)
-	in.add().do("SET key 1")
+	server := in.add()
 	s := in.newSchedule()
 	s.supplyBase()
+	server.do("SET key 1")
 	_, err := s.download(beforeFlush, 0)
 	redistest.Refused(t, err, "holds no FLUSHALL")
 	early := s.quietMoment()
 	s.saveBase()
+	s.assumeNoClockSkew(s.bases[1])
+	first := s.segments()[0]
+	server.do("SET key 2")
 	s.stop()
-	s.horizon = base{folder: s.bases[1].Folder}.backupName()
+	s.horizon = backupNameOf(s.bases[1].Folder)
 	s.start()
-	s.quietMoment()
+	redistest.Eventually(t, "the first segment is deleted", func() error {
+		return redistest.Expect(!slices.Contains(s.segments(), first), first, nil)
+	})
 	_, err = s.download(backupapi.Moment{Time: early}, 0)
 	redistest.Refused(t, err, "does not cover")
+	late := backupapi.Moment{Time: s.quietMoment()}
+	same(t, "the data after pruning", s.digestAt(late, 0), server.do("DEBUG DIGEST"))
+
+	// Retention goes on after continuous is turned off, and the first base has no stream.
+	s.stop()
+	redistest.Must(t, open(t, s.bases[1]).Delete(t.Context()))
+	_, err = s.download(late, 0)
+	redistest.Refused(t, err, "does not cover")
+}
+
+// assumeNoClockSkew lets the segments from just before a base be deleted.
+func (s *schedule) assumeNoClockSkew(folder backupapi.Store) {
+	store, m, err := open(s.t, folder).findBackup(s.t.Context())
+	redistest.Must(s.t, err)
+	m.Started = m.Started.Add(maxClockSkew)
+	redistest.Must(s.t, store.writeManifest(s.t.Context(), m))
+}
+
+// segments lists those of the first generation.
+func (s *schedule) segments() (names []archive.SegmentName) {
+	store := open(s.t, s.folder)
+	indexes, _, err := store.readIndexes(s.t.Context())
+	redistest.Must(s.t, err)
+	for name, err := range store.segmentsAfter(s.t.Context(), indexes[0], time.Time{}) {
+		redistest.Must(s.t, err)
+		names = append(names, name)
+	}
+	return names
 }
 
 func TestAServerWithNoAOFGetsARestoredStream(t *testing.T) {

@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/redis-operator/redis-operator/internal/archive"
 	"github.com/redis-operator/redis-operator/internal/backupapi"
@@ -24,6 +24,8 @@ const (
 	maxClockSkew = time.Minute
 	// putTimeout ends a request to a store that has stopped answering, so that it is sent again.
 	putTimeout = time.Minute
+	// deletesAtOnce keeps a survey short, since a new base goes unnoticed meanwhile. It is two hours of segments.
+	deletesAtOnce = 2000
 )
 
 // base is a backup that a stream may start from.
@@ -32,14 +34,17 @@ type base struct {
 	folder string
 }
 
-// backupName returns the name of the RedisBackup. Those of one schedule sort by age.
-func (b base) backupName() string { return path.Base(path.Dir(b.folder)) }
+// backupNameOf returns the name of the RedisBackup that has a folder. Those of one schedule sort by age.
+func backupNameOf(folder string) string { return path.Base(path.Dir(folder)) }
 
 // streamFrom returns a time that is before every segment that follows the backup.
 func (m manifest) streamFrom() time.Time { return m.Started.Add(-maxClockSkew) }
 
 // liesOn reports whether each of the generation's streams carries on from the base.
 func (b base) liesOn(index archive.Index) bool {
+	if b.Completed.Before(index.KeptFrom) {
+		return false
+	}
 	return slices.EqualFunc(b.Shards, index.Shards, func(snapshot shard, stream archive.Shard) bool {
 		return slices.Equal(snapshot.Slots, stream.Slots) && stream.PassesThrough(snapshot.Position)
 	})
@@ -59,57 +64,64 @@ func (s *Store) inFolder(folder string) *Store {
 	return &other
 }
 
+// unreadable is a manifest or an index that is corrupt or in cold storage. It hides no other.
+type unreadable struct {
+	folder string
+	cause  error
+}
+
 // readBases returns the schedule's complete backups, oldest first. It reads only those that are not known.
-func (s *Store) readBases(ctx context.Context, known []base) (bases []base, err error) {
+func (s *Store) readBases(ctx context.Context, known []base) (bases []base, skipped []unreadable, err error) {
 	byFolder := map[string]base{}
 	for _, b := range known {
 		byFolder[b.folder] = b
 	}
 	for object := range s.client.ListObjectsIter(ctx, s.Bucket, minio.ListObjectsOptions{Prefix: backupapi.BasesPrefix(s.Folder), Recursive: true}) {
 		if object.Err != nil {
-			return nil, s.explain(object.Err)
+			return nil, nil, s.explain(object.Err)
 		}
-		isOwn := backupapi.IsScheduledName(base{folder: path.Dir(object.Key)}.backupName(), path.Base(s.Folder))
-		if !isOwn || path.Base(object.Key) != manifestName {
+		folder := path.Dir(object.Key)
+		if isOwn := backupapi.IsScheduledName(backupNameOf(folder), path.Base(s.Folder)); !isOwn || path.Base(object.Key) != manifestName {
 			continue
 		}
-		b, isKnown := byFolder[path.Dir(object.Key)]
-		if !isKnown {
-			b.folder = path.Dir(object.Key)
-			if _, b.manifest, err = s.inFolder(b.folder).findBackup(ctx); err != nil {
-				return nil, err
-			}
+		if b, isKnown := byFolder[folder]; isKnown {
+			bases = append(bases, b)
+			continue
 		}
-		bases = append(bases, b)
+		switch m, err := readFile(ctx, s.inFolder(folder), manifestName, parseManifest); {
+		case err == nil:
+			bases = append(bases, base{manifest: m, folder: folder})
+		case isUnreadable(err):
+			skipped = append(skipped, unreadable{folder, err})
+		case !isMissing(err): // Otherwise retention has just deleted it.
+			return nil, nil, err
+		}
 	}
 	slices.SortFunc(bases, func(a, b base) int { return a.Completed.Compare(b.Completed) })
-	return bases, ctx.Err() // A listing that is cancelled just ends.
+	return bases, skipped, ctx.Err() // A listing that is cancelled just ends.
 }
 
 // readIndexes returns the generations, oldest first.
-func (s *Store) readIndexes(ctx context.Context) (indexes []archive.Index, err error) {
+func (s *Store) readIndexes(ctx context.Context) (indexes []archive.Index, skipped []unreadable, err error) {
 	for object := range s.client.ListObjectsIter(ctx, s.Bucket, minio.ListObjectsOptions{Prefix: s.prefix()}) {
 		if object.Err != nil {
-			return nil, s.explain(object.Err)
+			return nil, nil, s.explain(object.Err)
 		}
-		if !strings.HasSuffix(object.Key, "/") {
+		folder, isFolder := strings.CutSuffix(object.Key, "/")
+		if !isFolder {
 			continue
 		}
-		name := path.Join(path.Base(object.Key), archive.IndexName)
-		var content bytes.Buffer
-		if err := s.download(ctx, name, &content, maxManifestBytes); isMissing(err) {
-			continue
-		} else if err != nil {
-			return nil, s.explain(err)
+		switch index, err := readFile(ctx, s.inFolder(folder), archive.IndexName, archive.ParseIndex); {
+		case err == nil:
+			indexes = append(indexes, index)
+		case isUnreadable(err):
+			skipped = append(skipped, unreadable{folder, err})
+		case !isMissing(err):
+			return nil, nil, err
 		}
-		index, err := archive.ParseIndex(content.Bytes())
-		if err != nil {
-			return nil, permanent("%s/%s %w", s, name, err)
-		}
-		indexes = append(indexes, index)
 	}
 	slices.SortFunc(indexes, func(a, b archive.Index) int { return a.Started.Compare(b.Started) })
-	return indexes, ctx.Err()
+	return indexes, skipped, ctx.Err()
 }
 
 // writeSegment stores a segment, unless it is empty, and then the index that makes it count.
@@ -160,23 +172,35 @@ func (s *Store) segmentKey(index archive.Index, name archive.SegmentName) string
 	return s.key(path.Join(index.Folder(), name.String()))
 }
 
-// deleteSegments deletes those that were sealed before a time.
-func (s *Store) deleteSegments(ctx context.Context, index archive.Index, before time.Time) error {
+// deleteSegments deletes those that were sealed before a time, up to deletesAtOnce. It reports whether that were all.
+func (s *Store) deleteSegments(ctx context.Context, index archive.Index, before time.Time) (isDone bool, err error) {
+	var old []archive.SegmentName
 	for name, err := range s.segmentsAfter(ctx, index, time.Time{}) {
-		if err != nil || name.Sealed >= before.UnixMilli() {
-			return err
+		if err != nil {
+			return false, err
 		}
-		if err := s.remove(ctx, s.segmentKey(index, name)); err != nil {
-			return fmt.Errorf("deleting an old segment: %w", err)
+		if name.Sealed >= before.UnixMilli() || len(old) == deletesAtOnce {
+			break
 		}
+		old = append(old, name)
 	}
-	return nil
+	// One request for each, since Google Cloud Storage takes no list of objects to delete.
+	workers, ctx := errgroup.WithContext(ctx)
+	workers.SetLimit(parallelRequests)
+	for _, name := range old {
+		workers.Go(func() error { return s.remove(ctx, s.segmentKey(index, name)) })
+	}
+	if err := workers.Wait(); err != nil {
+		return false, fmt.Errorf("deleting an old segment: %w", err)
+	}
+	return len(old) < deletesAtOnce, nil
 }
 
 // deleteGeneration deletes the index last, so that a half-deleted generation is found again.
-func (s *Store) deleteGeneration(ctx context.Context, index archive.Index) error {
-	if err := s.deleteSegments(ctx, index, time.Now().Add(maxClockSkew)); err != nil {
-		return err
+func (s *Store) deleteGeneration(ctx context.Context, index archive.Index) (isDone bool, err error) {
+	if isDone, err := s.deleteSegments(ctx, index, time.Now().Add(maxClockSkew)); !isDone {
+		return false, err
 	}
-	return s.remove(ctx, s.key(path.Join(index.Folder(), archive.IndexName)))
+	err = s.remove(ctx, s.key(path.Join(index.Folder(), archive.IndexName)))
+	return err == nil, err
 }

@@ -66,7 +66,7 @@ func (a benchArchive) start() (stop func() float64) {
 
 // completeUntil returns the time up to which the store has every write.
 func (a benchArchive) completeUntil() time.Time {
-	indexes, err := a.store.readIndexes(a.b.Context())
+	indexes, _, err := a.store.readIndexes(a.b.Context())
 	check(a.b, err)
 	if len(indexes) == 0 {
 		return time.Time{}

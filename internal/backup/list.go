@@ -1,10 +1,8 @@
 package backup
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -19,8 +17,8 @@ import (
 	"github.com/redis-operator/redis-operator/internal/backupapi"
 )
 
-// listRequests is how many requests a listing has under way. It is the number of connections that the S3 library keeps open.
-const listRequests = 16
+// parallelRequests is how many small requests are under way at once. It is the number of connections that the S3 library keeps open.
+const parallelRequests = 16
 
 // runFolder matches the last part of a backup's folder, whose manifest can then be read without listing the folder.
 var runFolder = regexp.MustCompile(`^\d{8}T\d{6}Z-[0-9a-f]+$`)
@@ -51,7 +49,7 @@ func (s *Store) List(ctx context.Context, out io.Writer) (backupapi.Report, erro
 		lines = append(lines, backupapi.ListingLine{Backup: b.listed()})
 	}
 	for _, folder := range l.archives {
-		listed, err := s.inFolder(folder).describeArchive(ctx, l.backups)
+		listed, err := l.describeArchive(ctx, s.inFolder(folder))
 		if IsPermanent(err) {
 			l.problems = append(l.problems, fmt.Sprintf("the archive in %s cannot be read: %v", folder, err))
 		} else if err != nil {
@@ -76,7 +74,7 @@ func (l *listing) walk(ctx context.Context) error {
 	for level := []string{enclosingArchiveOr(l.store.Folder)}; len(level) > 0; {
 		below := make([][]string, len(level))
 		workers, ctx := errgroup.WithContext(ctx)
-		workers.SetLimit(listRequests)
+		workers.SetLimit(parallelRequests)
 		for i, folder := range level {
 			workers.Go(func() (err error) {
 				below[i], err = l.visit(ctx, l.store.inFolder(folder))
@@ -128,34 +126,18 @@ func (l *listing) visit(ctx context.Context, folder *Store) (subfolders []string
 
 // readBackup passes over a folder with no manifest: its backup is running, has failed, or is being deleted.
 func (l *listing) readBackup(ctx context.Context, folder *Store) error {
-	var content bytes.Buffer
-	err := folder.download(ctx, manifestName, &content, maxManifestBytes)
-	if isMissing(err) {
-		return nil
-	}
-	var m manifest
-	if isInColdStorage(err) {
-		err = errors.New("is in cold storage")
-	} else if err != nil {
-		return folder.explain(err)
-	} else {
-		m, err = parseManifest(content.Bytes())
-	}
-
+	m, err := readFile(ctx, folder, manifestName, parseManifest)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if err != nil {
-		l.problems = append(l.problems, fmt.Sprintf("the manifest in %s %v", folder, err))
-	} else {
+	switch {
+	case err == nil:
 		l.backups = append(l.backups, base{manifest: m, folder: folder.Folder})
+	case isUnreadable(err):
+		l.problems = append(l.problems, err.Error())
+	case !isMissing(err):
+		return err
 	}
 	return nil
-}
-
-// isInColdStorage reports whether a lifecycle rule has moved the object to a class such as Glacier.
-func isInColdStorage(err error) bool {
-	reply, _ := errors.AsType[minio.ErrorResponse](err)
-	return reply.Code == "InvalidObjectState"
 }
 
 func (b base) listed() *backupapi.ListedBackup {
@@ -166,13 +148,16 @@ func (b base) listed() *backupapi.ListedBackup {
 	}
 }
 
-// describeArchive reads the indexes of the archive in the folder, and none of its segments. It returns nil if there is no index.
-func (s *Store) describeArchive(ctx context.Context, known []base) (*backupapi.ListedArchive, error) {
-	indexes, err := s.readIndexes(ctx)
+// describeArchive reads the indexes of the archive in a folder, and none of its segments. It returns nil if there is no index.
+func (l *listing) describeArchive(ctx context.Context, s *Store) (*backupapi.ListedArchive, error) {
+	indexes, skipped, err := s.readIndexes(ctx)
+	for _, index := range skipped {
+		l.problems = append(l.problems, index.cause.Error())
+	}
 	if err != nil || len(indexes) == 0 {
 		return nil, err
 	}
-	bases, err := s.readBases(ctx, known)
+	bases, _, err := s.readBases(ctx, l.backups)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -151,22 +150,15 @@ func (s *Store) writeManifest(ctx context.Context, m manifest) error {
 
 // findBackup reads the manifest in the folder or else the only one below it, and returns the folder that it is in.
 func (s *Store) findBackup(ctx context.Context) (*Store, manifest, error) {
-	var content bytes.Buffer
-	err := s.download(ctx, manifestName, &content, maxManifestBytes)
-	if isMissing(err) {
-		if s, err = s.onlyBackupBelow(ctx); err != nil {
-			return nil, manifest{}, err
-		}
-		err = s.download(ctx, manifestName, &content, maxManifestBytes)
+	m, err := readFile(ctx, s, manifestName, parseManifest)
+	if !isMissing(err) {
+		return s, m, err
 	}
-	if err != nil {
-		return nil, manifest{}, s.explain(err)
+	if s, err = s.onlyBackupBelow(ctx); err != nil {
+		return nil, manifest{}, err
 	}
-	m, err := parseManifest(content.Bytes())
-	if err != nil {
-		return nil, m, permanent("the manifest in %s %w", s, err)
-	}
-	return s, m, nil
+	m, err = readFile(ctx, s, manifestName, parseManifest)
+	return s, m, err
 }
 
 func (s *Store) onlyBackupBelow(ctx context.Context) (*Store, error) {

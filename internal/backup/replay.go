@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 	"time"
 
@@ -17,7 +16,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/redis-operator/redis-operator/internal/archive"
-	"github.com/redis-operator/redis-operator/internal/backupapi"
 )
 
 // segmentsAhead is how many segments are downloaded while one is written.
@@ -34,52 +32,6 @@ type replay struct {
 	bases []base
 }
 
-// findReplay returns how to restore a moment from the archive in the folder, or says which moments it has.
-func (s *Store) findReplay(ctx context.Context, wanted backupapi.Moment) (*replay, error) {
-	indexes, err := s.readIndexes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(indexes) == 0 {
-		return nil, permanent("there is no archive in %s: the folder of one is PREFIX/NAMESPACE/_archive/SCHEDULE", s)
-	}
-	bases, err := s.readBases(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	r := &replay{store: s, moment: wanted.Time, isFlush: wanted.BeforeLastFlush}
-	var generations []storedGeneration
-	for _, index := range indexes {
-		generations = append(generations, storedGeneration{Index: index, oldestBase: oldestBaseOf(index, bases)})
-		if flushed := index.LastFlush(); r.isFlush && !flushed.IsZero() {
-			r.moment = flushed
-		}
-	}
-	if r.moment.IsZero() {
-		return nil, permanent("the archive holds no FLUSHALL or FLUSHDB. %s", describeSpans(generations))
-	}
-	for _, g := range generations {
-		if g.oldestBase != nil && r.isCoveredBy(g) {
-			r.index = g.Index
-			r.bases = slices.DeleteFunc(bases, func(b base) bool { return b.Completed.After(r.moment) || !b.liesOn(g.Index) })
-			slices.Reverse(r.bases)
-			return r, nil
-		}
-	}
-	return nil, permanent("the archive does not cover %s. %s", r, describeSpans(generations))
-}
-
-// isCoveredBy asks less of a flush, whose place in the stream is known even if it arrived during an interruption.
-func (r *replay) isCoveredBy(g storedGeneration) bool {
-	spans := g.SpansFrom(g.oldestBase.Completed)
-	if !r.isFlush {
-		return slices.ContainsFunc(spans, func(span archive.Span) bool { return span.Contains(r.moment) })
-	}
-	slotsMayHaveMoved := g.Cluster && g.WatchedUntil().Before(r.moment)
-	hasEarlierStream := len(spans) > 0 && !spans[0].From.After(r.moment)
-	return g.LastFlush().Equal(r.moment) && hasEarlierStream && !slotsMayHaveMoved
-}
-
 func (r *replay) String() string {
 	if r.isFlush {
 		return "the moment before the flush at " + r.moment.Format(time.RFC3339Nano)
@@ -87,26 +39,26 @@ func (r *replay) String() string {
 	return r.moment.UTC().Format(time.RFC3339Nano)
 }
 
-func describeSpans(generations []storedGeneration) string {
-	return backupapi.DescribeSpans(spansOf(generations))
-}
-
 func (r *replay) cut(shard int) archive.Cut {
 	if r.isFlush {
-		return r.index.CutBeforeLastFlush(shard)
+		return r.index.CutBeforeFlush(r.moment, shard)
 	}
 	return archive.Cut{Time: r.moment}
 }
 
-// baseFor returns the newest base from before the cut. A flush may have arrived late, after a base that has it.
-func (r *replay) baseFor(shard int) (base, error) {
-	cut := r.cut(shard)
+// withBase calls restore with the newest base from before the cut, and with older ones for as long as their snapshots are
+// corrupt. A flush may have arrived late, after a base that has it.
+func (r *replay) withBase(shard int, restore func(folder *Store, m manifest) error) error {
+	err := permanent("the archive has no backup from before %s", r)
 	for _, b := range r.bases {
-		if cut.IsAfter(b.Shards[shard].Position.Offset) {
-			return b, nil
+		if !r.cut(shard).IsAfter(b.Shards[shard].Position.Offset) {
+			continue
+		}
+		if err = restore(r.store.inFolder(b.folder), b.manifest); !errors.Is(err, errCorrupt) {
+			break
 		}
 	}
-	return base{}, permanent("the archive has no backup from before %s", r)
+	return err
 }
 
 // appendTo turns a shard's snapshot into an AOF that ends at the moment. It returns the length of the file.

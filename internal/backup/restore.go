@@ -78,27 +78,25 @@ func Restore(ctx context.Context, v Volume, location backupapi.Store, keys Keys)
 	if err != nil {
 		return report, err
 	}
-	store, m, stream, err := v.findData(ctx, store)
+	data, err := v.findData(ctx, store, false)
 	if err != nil {
 		return report, err
 	}
-	if err := v.checkCompatible(m); err != nil {
-		return report, err
-	}
-	report.Shards = int32(len(m.Shards))
-	if v.Ordinal >= len(m.Shards) {
+	report.Shards = int32(data.shards)
+	if v.Ordinal >= data.shards {
 		// The Cluster has more leaders than the backup has shards.
 		return report, nil
 	}
-	own := m.Shards[v.Ordinal]
-	report.RestoredFrom = store.String()
-	report.Bytes = own.Bytes
-	report.Engine = own.Engine.String()
-	err = v.fetch(ctx, store, own)
-	if err == nil && stream != nil {
-		report.RestoredFrom = fmt.Sprintf("%s from %s", stream, location)
-		report.Bytes, err = stream.appendTo(ctx, v.file(downloadName), m, v.Ordinal)
-	}
+	report.RestoredFrom = data.String()
+	var own shard
+	err = data.withSnapshot(v.Ordinal, func(folder *Store, m manifest) (err error) {
+		own = m.Shards[v.Ordinal]
+		report.Bytes, report.Engine = own.Bytes, own.Engine.String()
+		if err = v.fetch(ctx, folder, own); err == nil && data.stream != nil {
+			report.Bytes, err = data.stream.appendTo(ctx, v.file(downloadName), m, v.Ordinal)
+		}
+		return err
+	})
 	if err != nil {
 		_ = os.Remove(v.file(downloadName))
 		return report, err
@@ -114,21 +112,47 @@ func (v Volume) source(location backupapi.Store) string {
 	return fmt.Sprint(location, " ", v.Moment.Time.UnixMilli(), " ", v.Moment.BeforeLastFlush)
 }
 
-// findData returns the folder and the manifest of the backup to restore, and from an archive the stream that follows it.
-func (v Volume) findData(ctx context.Context, store *Store) (*Store, manifest, *replay, error) {
-	if v.Moment.IsZero() {
-		store, m, err := store.findBackup(ctx)
-		return store, m, nil, err
+// restorable is a backup, or a moment of an archive.
+type restorable struct {
+	folder *Store
+	shards int
+	// manifest is that of a backup, and stream that of an archive.
+	manifest manifest
+	stream   *replay
+}
+
+func (r restorable) String() string {
+	if r.stream != nil {
+		return fmt.Sprintf("%s from %s", r.stream, r.folder)
 	}
-	stream, err := store.findReplay(ctx, v.Moment)
+	return r.folder.String()
+}
+
+// withSnapshot calls restore with the backup that has a shard's snapshot. An archive may have several to try.
+func (r restorable) withSnapshot(shard int, restore func(folder *Store, m manifest) error) error {
+	if r.stream != nil {
+		return r.stream.withBase(shard, restore)
+	}
+	return restore(r.folder, r.manifest)
+}
+
+// findData returns what the store has for the volume's instance. replacesData is true for an instance that runs.
+func (v Volume) findData(ctx context.Context, store *Store, replacesData bool) (restorable, error) {
+	if v.Moment.IsZero() {
+		folder, m, err := store.findBackup(ctx)
+		if err != nil {
+			return restorable{}, err
+		}
+		return restorable{folder: folder, shards: len(m.Shards), manifest: m}, v.checkCompatible(m)
+	}
+	stream, err := store.findReplay(ctx, v.Moment, replacesData)
 	if err != nil {
-		return nil, manifest{}, nil, err
+		return restorable{}, err
 	}
 	if v.Cluster != stream.index.Cluster {
-		return nil, manifest{}, nil, permanent("only a RedisCluster can restore the archive of a RedisCluster, and it can restore no other")
+		return restorable{}, permanent("only a RedisCluster can restore the archive of a RedisCluster, and it can restore no other")
 	}
-	b, err := stream.baseFor(min(v.Ordinal, len(stream.index.Shards)-1))
-	return store.inFolder(b.folder), b.manifest, stream, err
+	return restorable{folder: store, shards: len(stream.index.Shards), stream: stream}, nil
 }
 
 func (v Volume) file(name string) string { return filepath.Join(v.DataDir, name) }

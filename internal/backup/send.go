@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"sync/atomic"
@@ -33,42 +32,31 @@ type Sender struct {
 // Send returns once every shard has been verified and is on its pod's volume.
 func (s *Sender) Send(ctx context.Context) (backupapi.Report, error) {
 	target := Volume{Cluster: s.Target.Cluster, Moment: s.Target.Moment}
-	folder, m, stream, err := target.findData(ctx, s.Store)
-	if err == nil {
-		err = target.checkCompatible(m)
-	}
+	data, err := target.findData(ctx, s.Store, true)
 	if err != nil {
 		return backupapi.Report{}, err
 	}
-	if leaders := len(s.Target.Pods); len(m.Shards) > leaders {
+	if leaders := len(s.Target.Pods); data.shards > leaders {
 		return backupapi.Report{}, permanent("the backup has %d shards, and the RedisCluster has %d: "+
-			"raise its clusterSize to %[1]d, restore, and then lower it again", len(m.Shards), leaders)
+			"raise its clusterSize to %[1]d, restore, and then lower it again", data.shards, leaders)
 	}
-	s.shards.Store(int32(len(m.Shards)))
+	s.shards.Store(int32(data.shards))
 
 	senders, ctx := errgroup.WithContext(ctx)
 	senders.SetLimit(shardsAtOnce)
-	for i := range m.Shards {
-		senders.Go(func() error { return s.sendShard(ctx, folder, m, stream, i) })
+	for i := range data.shards {
+		senders.Go(func() error {
+			return data.withSnapshot(i, func(folder *Store, m manifest) error { return s.sendShard(ctx, folder, m, data.stream, i) })
+		})
 	}
 	err = senders.Wait()
 	report := s.progress()
-	report.RestoredFrom = folder.String()
-	if stream != nil {
-		report.RestoredFrom = fmt.Sprintf("%s from %s", stream, s.Store)
-	}
+	report.RestoredFrom = data.String()
 	return report, err
 }
 
-// sendShard takes the snapshot from the backup m in folder, or if there is a stream, from the shard's own base.
+// sendShard sends a snapshot of the backup m in folder, and then the stream if there is one.
 func (s *Sender) sendShard(ctx context.Context, folder *Store, m manifest, stream *replay, index int) error {
-	if stream != nil {
-		b, err := stream.baseFor(index)
-		if err != nil {
-			return err
-		}
-		folder, m = s.Store.inFolder(b.folder), b.manifest
-	}
 	own, pod := m.Shards[index], s.Target.Pods[index]
 	description := agentapi.RestoreShard{
 		Attempt: agentapi.RestoreAttempt{UID: s.Target.UID, ID: s.Target.RestoreID},

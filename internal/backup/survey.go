@@ -2,11 +2,17 @@ package backup
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 )
 
 // This file is how an archiver finds its bases, and deletes the stream that none of them needs.
+
+// rivalMemory is how long after the last write of another archiver nothing is deleted.
+const rivalMemory = 10 * time.Minute
+
+var errSharedFolder = errors.New("another archiver writes to the same folder: give one of the two schedules another s3.prefix")
 
 func (a *Archiver) keepSurveying(ctx context.Context) {
 	var bases []base
@@ -16,10 +22,11 @@ func (a *Archiver) keepSurveying(ctx context.Context) {
 		report := a.Report()
 		if awaitsBase := !report.NeedsBaseSince.IsZero(); awaitsBase || !report.HasReadStore || round%surveysApart == 0 {
 			began := time.Now()
-			found, err := a.Store.readBases(ctx, bases)
+			found, skipped, err := a.Store.readBases(ctx, bases)
 			if err == nil {
 				bases = found
-				err = a.prune(ctx, a.assignBases(bases), began)
+				a.assignBases(bases)
+				err = a.prune(ctx, skipped, began)
 			}
 			a.noteProblem(ofSurveys, err)
 		}
@@ -31,56 +38,98 @@ func (a *Archiver) keepSurveying(ctx context.Context) {
 	}
 }
 
-// assignBases notes each generation's oldest base within retention, and returns the generations.
-func (a *Archiver) assignBases(bases []base) (generations []storedGeneration) {
+// assignBases notes each generation's oldest base within retention.
+func (a *Archiver) assignBases(bases []base) {
 	horizon := a.Horizon()
-	withinRetention := slices.DeleteFunc(slices.Clone(bases), func(b base) bool { return b.backupName() < horizon })
+	withinRetention := slices.DeleteFunc(slices.Clone(bases), func(b base) bool { return backupNameOf(b.folder) < horizon })
 	a.change(func() {
 		for i := range a.generations {
 			a.generations[i].oldestBase = oldestBaseOf(a.generations[i].Index, withinRetention)
 		}
-		a.isSurveyed, generations = true, slices.Clone(a.generations)
+		a.isSurveyed = true
 	})
-	return generations
 }
 
 // prune deletes the segments from before each generation's oldest base, and the generations that have ended with none.
-func (a *Archiver) prune(ctx context.Context, generations []storedGeneration, surveyed time.Time) error {
+func (a *Archiver) prune(ctx context.Context, skipped []unreadable, surveyed time.Time) error {
+	for _, backup := range skipped {
+		if mayNeedItsStream := backupNameOf(backup.folder) >= a.Horizon(); mayNeedItsStream {
+			return backup.cause
+		}
+	}
+	generations, err := a.confirmGenerations(ctx)
+	if err != nil {
+		return err
+	}
 	for i, g := range generations {
 		// A backup that completes after a generation has ended gives it no span.
 		hasEnded := i < len(generations)-1 && generations[i+1].Started.Before(surveyed)
-		switch {
-		case g.oldestBase != nil:
-			if err := a.pruneBeforeBase(ctx, g, hasEnded); err != nil {
-				return err
-			}
-		case hasEnded:
-			if err := a.Store.deleteGeneration(ctx, g.Index); err != nil {
-				return err
-			}
-			a.change(func() {
-				a.generations = slices.DeleteFunc(a.generations, func(other storedGeneration) bool { return other.Folder() == g.Folder() })
-			})
+		if g.oldestBase != nil {
+			err = a.pruneBeforeBase(ctx, g, hasEnded)
+		} else if hasEnded {
+			err = a.dropGeneration(ctx, g)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// confirmGenerations returns the generations if those that have ended are still as the store has them. They are not if
+// the same schedule runs elsewhere too, as in a drill, and its stream must not be taken for an old one.
+func (a *Archiver) confirmGenerations(ctx context.Context) (generations []storedGeneration, err error) {
+	a.change(func() { generations = slices.Clone(a.generations) })
+	if len(generations) < 2 {
+		return generations, nil
+	}
+	stored, _, err := a.Store.readIndexes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ended, newest := generations[:len(generations)-1], generations[len(generations)-1]
+	for _, index := range stored {
+		at := slices.IndexFunc(ended, func(g storedGeneration) bool { return g.Folder() == index.Folder() })
+		if at < 0 {
+			continue
+		}
+		until := index.WatchedUntil()
+		hasGrown := until.After(ended[at].WatchedUntil())
+		if hasGrown {
+			a.noteStored(index)
+		}
+		if overlapsNewest := until.After(newest.Started); hasGrown || overlapsNewest && time.Since(until) < rivalMemory {
+			return nil, errSharedFolder
+		}
+	}
+	return generations, nil
+}
+
+func (a *Archiver) dropGeneration(ctx context.Context, g storedGeneration) error {
+	isGone, err := a.Store.deleteGeneration(ctx, g.Index)
+	if isGone {
+		a.change(func() {
+			a.generations = slices.DeleteFunc(a.generations, func(other storedGeneration) bool { return other.Folder() == g.Folder() })
+		})
+	}
+	return err
+}
+
 // pruneBeforeBase deletes segments only once the stored index no longer offers their times, since an older backup may
 // stay in the store.
 func (a *Archiver) pruneBeforeBase(ctx context.Context, g storedGeneration, hasEnded bool) error {
-	offersEarlierTimes := len(g.Watched) > 0 && g.Watched[0].From.Before(g.oldestBase.Completed)
-	if offersEarlierTimes {
+	if offersEarlierTimes := g.KeptFrom.Before(g.oldestBase.Completed); offersEarlierTimes {
 		if !hasEnded {
 			return nil // Its next segment comes with a shorter index.
 		}
-		g.Watched = g.SpansFrom(g.oldestBase.Completed)
+		g.Index = g.KeepingFrom(g.oldestBase.Completed)
 		if err := a.Store.writeIndex(ctx, g.Index); err != nil {
 			return err
 		}
 		a.noteStored(g.Index)
 	}
-	return a.Store.deleteSegments(ctx, g.Index, g.oldestBase.streamFrom())
+	_, err := a.Store.deleteSegments(ctx, g.Index, g.oldestBase.streamFrom())
+	return err
 }
 
 // oldestBase returns that of the generation in a folder, or nil.

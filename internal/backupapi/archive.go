@@ -69,6 +69,8 @@ type ArchiveReport struct {
 	IsBetweenGenerations bool `json:"isBetweenGenerations,omitempty"`
 	// Problem is the last failure that has not ended.
 	Problem string `json:"problem,omitempty"`
+	// PruningProblem is the part of Problem that keeps old segments from being deleted.
+	PruningProblem string `json:"pruningProblem,omitempty"`
 }
 
 // MaxSpans bounds a report, and the message of a refused restore.
