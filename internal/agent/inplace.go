@@ -61,9 +61,10 @@ func (r *restorer) load() (err error) {
 		return fmt.Errorf("reading the record of restores: %w", err)
 	}
 	r.isLoaded = true
-	if r.file.Phase == agentapi.RestoreVerifying {
+	switch r.file.Phase {
+	case agentapi.RestoreVerifying:
 		r.endLocked(r.file.Attempt, "its container ended while it loaded the data, as happens when that exceeds the memory limit")
-	} else if r.file.Phase == "" {
+	case "":
 		_ = os.RemoveAll(r.dir().RestoreFolder()) // A download may have been cut short.
 	}
 	r.publishLocked()

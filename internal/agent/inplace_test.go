@@ -81,7 +81,7 @@ func TestARestoreInPlaceSurvivesRestarts(t *testing.T) {
 			equal(t, "committed", after.Restore.HasCommitted(attempt.ID), true)
 
 			// The folder is a data directory, even for a server that kept nothing on disk.
-			old := p.group.pod(agentapi.Standalone, "old")
+			old := p.pod(agentapi.Standalone, "old")
 			old.options.DataDir = after.Restore.SetAside
 			equal(t, "keys set aside", old.start().Copy.Keys, 10)
 		}

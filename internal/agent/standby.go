@@ -108,10 +108,11 @@ func (r *handoverRunner) demote(ctx context.Context, current snapshot, _ agentap
 	defer cancel()
 	source := r.importer.settings.get().NextSource
 	other, site, err := r.importer.checkOtherSite(ctx, source)
-	defer other.conn.Close()
 	if err != nil {
+		other.conn.Close()
 		return err
 	}
+	defer other.conn.Close()
 	demotion := handover.Demotion{StandbyAddress: source.Address, Follow: r.importer.address()}
 	if site == history.SiteFollows {
 		demotion.Standby = other.conn
