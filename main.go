@@ -24,9 +24,9 @@ import (
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/controllers"
 	"github.com/redis-operator/redis-operator/internal/crdcheck"
+	"github.com/redis-operator/redis-operator/internal/operatorspread"
 	"github.com/redis-operator/redis-operator/internal/options"
 	"github.com/redis-operator/redis-operator/internal/outage"
-	"github.com/redis-operator/redis-operator/internal/standby"
 	"github.com/redis-operator/redis-operator/internal/version"
 	"github.com/redis-operator/redis-operator/internal/webhook"
 	"github.com/redis-operator/redis-operator/internal/webhookcert"
@@ -129,7 +129,7 @@ func keepStandbyApart(mgr ctrl.Manager, namespace string) error {
 	if err != nil {
 		return err
 	}
-	return standby.Setup(mgr, client.ObjectKey{Namespace: namespace, Name: podName}, standby.DefaultTimes)
+	return operatorspread.Setup(mgr, client.ObjectKey{Namespace: namespace, Name: podName}, operatorspread.DefaultTimes)
 }
 
 // newManager returns a manager with its probes and webhooks in place.

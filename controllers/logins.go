@@ -40,7 +40,7 @@ func resolveLogins(ctx context.Context, s scope, snapshot inventory.Snapshot, wa
 	logins, verdicts, resolved := wanted.Logins(snapshot, batch.users, progress, now)
 	report.Merge(resolved)
 	if len(batch.users) > 0 {
-		s.users.Answer(s.key.Namespace, batch.users, desired.Entrance(snapshot), verdicts)
+		s.users.Answer(s.key.Namespace, batch.users, desired.ClientAccess(snapshot), verdicts)
 	}
 	return logins, report, nil
 }

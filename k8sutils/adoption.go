@@ -33,11 +33,3 @@ func ReadAdoption(object metav1.Object, instance string) *v1beta2.AdoptionStatus
 	}
 	return &v1beta2.AdoptionStatus{Selector: record.Selector}
 }
-
-func statefulSetMeta(s PodSet) metav1.ObjectMeta {
-	meta := objectMeta(s, s.Name)
-	if s.Adopted() {
-		meta.Annotations[v1beta2.AnnotationAdopted] = AdoptionRecord(s.Owner)
-	}
-	return meta
-}

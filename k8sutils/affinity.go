@@ -74,3 +74,12 @@ func withoutLabelKeys(given *corev1.Affinity) *corev1.Affinity {
 	}
 	return affinity
 }
+
+// nodeAffinityOnly returns the set's node affinity without its pod affinities, or nil if it has none. It is for Jobs that
+// run the servers' image, which may work on only some nodes.
+func nodeAffinityOnly(s PodSet) *corev1.Affinity {
+	if s.Affinity == nil || s.Affinity.NodeAffinity == nil {
+		return nil
+	}
+	return &corev1.Affinity{NodeAffinity: s.Affinity.NodeAffinity}
+}

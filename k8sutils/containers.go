@@ -106,11 +106,11 @@ func serverContainer(s PodSet, settings agentapi.Settings) corev1.Container {
 }
 
 // probe returns the user's probe, or one with the default timings. If it has no handler, it asks the agent at
-// agentPath.
-func probe(given *corev1.Probe, agentPath string, timings corev1.Probe) *corev1.Probe {
+// httpPath.
+func probe(given *corev1.Probe, httpPath string, timings corev1.Probe) *corev1.Probe {
 	chosen := ptr.Deref(given, timings)
 	if chosen.ProbeHandler == (corev1.ProbeHandler{}) {
-		chosen.HTTPGet = &corev1.HTTPGetAction{Path: agentPath, Port: intstr.FromString(portAgent)}
+		chosen.HTTPGet = &corev1.HTTPGetAction{Path: httpPath, Port: intstr.FromString(portAgent)}
 	}
 	return &chosen
 }

@@ -76,3 +76,8 @@ func secretEnv(s PodSet, name, key string) corev1.EnvVar {
 func hasEnv(env []corev1.EnvVar, name string) bool {
 	return slices.ContainsFunc(env, func(variable corev1.EnvVar) bool { return variable.Name == name })
 }
+
+// onlyEnv returns the variables that have one of the names, in their order.
+func onlyEnv(env []corev1.EnvVar, names ...string) []corev1.EnvVar {
+	return slices.DeleteFunc(slices.Clone(env), func(variable corev1.EnvVar) bool { return !slices.Contains(names, variable.Name) })
+}

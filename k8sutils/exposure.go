@@ -29,11 +29,9 @@ func (s PodSet) PasswordVariable() *corev1.EnvVar {
 // ExposureNeedsAuth reports whether the spec exposes the servers outside the Kubernetes cluster, and does not allow that
 // without a password.
 func (s PodSet) ExposureNeedsAuth() bool {
-	service := s.KubernetesConfig.Service
 	onHost := s.HostPort != 0 || s.HostNetwork
-	onNodePorts := s.IsCluster() && service.AdditionalType() == corev1.ServiceTypeNodePort
-	hasServices := service.External() || s.ExternalAccess != nil
-	asked := onHost || onNodePorts || hasServices
+	hasServices := s.KubernetesConfig.Service.External() || s.ExternalAccess != nil
+	asked := onHost || s.WantsNodePorts() || hasServices
 	return asked && !v1beta2.AllowsUnauthenticatedAccess(s.Owner)
 }
 
@@ -73,6 +71,6 @@ func AccessContainers(spec corev1.PodSpec) []corev1.Container {
 		return nil
 	}
 	server := spec.Containers[0]
-	env := slices.DeleteFunc(slices.Clone(server.Env), func(variable corev1.EnvVar) bool { return variable.Name != agentapi.EnvPod })
+	env := onlyEnv(server.Env, agentapi.EnvPod)
 	return []corev1.Container{{Ports: server.Ports, Env: env}}
 }

@@ -67,23 +67,25 @@ var fixes = []Fix{
 	{Name: "reaper", Summary: "exec probes leave no zombie processes"},
 	{
 		Name: "volume-lock", Summary: "a lock keeps a second server off the data volume",
-		appliesTo: func(s PodSet) bool { return !s.IsSentinel() && !hasScratchData(s) },
+		appliesTo: func(s PodSet) bool { return holdsData(s) && !hasScratchData(s) },
 	},
 	{
 		Name: fixWriteCheck, Summary: "a check for refused writes, a management connection at maxclients, and a guard against configs that lock it out",
-		appliesTo: func(s PodSet) bool { return !s.IsSentinel() },
+		appliesTo: holdsData,
 	},
 	{
 		Name: fixLargeACL, Summary: "room for an ACL above 800 KiB",
-		appliesTo: func(s PodSet) bool { return !s.IsSentinel() },
+		appliesTo: holdsData,
 	},
 	{Name: fixAccess, Summary: "RedisUsers, externalAccess, synchronous durability, and TLS for the calls to the agent and for a Cluster's bus"},
-	{Name: fixRestore, Summary: "a RedisRestore can restore in place", appliesTo: func(s PodSet) bool { return !s.IsSentinel() }},
+	{Name: fixRestore, Summary: "a RedisRestore can restore in place", appliesTo: holdsData},
 	{
 		Name: "set-aside", Summary: "a copy is set aside before it is overwritten",
-		appliesTo: func(s PodSet) bool { return !s.IsSentinel() },
+		appliesTo: holdsData,
 	},
 }
+
+func holdsData(s PodSet) bool { return !s.IsSentinel() }
 
 func applicableFixes(s PodSet) []Fix {
 	return slices.DeleteFunc(slices.Clone(fixes), func(fix Fix) bool { return fix.appliesTo != nil && !fix.appliesTo(s) })

@@ -1,8 +1,6 @@
 package k8sutils
 
 import (
-	"slices"
-
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -67,9 +65,9 @@ func imageCheckPod(s PodSet) corev1.PodSpec {
 	check.Command = []string{agentPath, agentapi.CommandCheckImage, corev1.TerminationMessagePathDefault}
 	check.Image = s.KubernetesConfig.Image
 	check.ImagePullPolicy = s.KubernetesConfig.ImagePullPolicy
-	check.Env = slices.DeleteFunc(withEnv(nil, s.Env), func(variable corev1.EnvVar) bool { return variable.Name != "PATH" })
+	check.Env = onlyEnv(withEnv(nil, s.Env), "PATH")
 
-	pod := corev1.PodSpec{
+	return corev1.PodSpec{
 		InitContainers:               []corev1.Container{install},
 		Containers:                   []corev1.Container{check},
 		Volumes:                      []corev1.Volume{{Name: v1beta2.VolumeAgent, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}},
@@ -79,11 +77,8 @@ func imageCheckPod(s PodSet) corev1.PodSpec {
 		AutomountServiceAccountToken: ptr.To(false),
 		ImagePullSecrets:             s.KubernetesConfig.ImagePullSecrets,
 		NodeSelector:                 s.NodeSelector,
+		Affinity:                     nodeAffinityOnly(s),
 		Tolerations:                  s.Tolerations,
 		EnableServiceLinks:           ptr.To(false),
 	}
-	if s.Affinity != nil && s.Affinity.NodeAffinity != nil {
-		pod.Affinity = &corev1.Affinity{NodeAffinity: s.Affinity.NodeAffinity}
-	}
-	return pod
 }

@@ -10,9 +10,14 @@ import (
 
 const portBus = "redis-bus"
 
+// WantsNodePorts reports whether the spec gives each pod of a Cluster a NodePort Service of its own.
+func (s PodSet) WantsNodePorts() bool {
+	return s.IsCluster() && s.KubernetesConfig.Service.AdditionalType() == corev1.ServiceTypeNodePort
+}
+
 // announcesNodePorts reports whether each pod is to be known by a port of its node.
 func announcesNodePorts(s PodSet, settings agentapi.Settings) bool {
-	return s.IsCluster() && s.KubernetesConfig.Service.AdditionalType() == corev1.ServiceTypeNodePort && !s.ExposureWithheld(settings)
+	return s.WantsNodePorts() && !s.ExposureWithheld(settings)
 }
 
 // podServices returns a NodePort Service for each pod.

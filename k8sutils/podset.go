@@ -95,8 +95,8 @@ type Monitor struct {
 }
 
 // ByHostname reports whether the Sentinels know servers by their DNS names.
-func (w *Monitor) ByHostname() bool {
-	return w != nil && w.ResolvesHostnames() && w.AnnouncesHostnames()
+func (m *Monitor) ByHostname() bool {
+	return m != nil && m.ResolvesHostnames() && m.AnnouncesHostnames()
 }
 
 // IsSentinel reports whether the pods are Sentinels.

@@ -28,9 +28,7 @@ func (s PodSet) AddRestore(template *corev1.PodTemplateSpec, from v1beta2.S3Loca
 	container.Resources = serverResources(s)
 	container.SecurityContext = serverSecurityContext(s)
 	container.Env = append(container.Env, fieldEnv(agentapi.EnvPodName, "metadata.name"))
-	container.Env = withEnv(container.Env, slices.DeleteFunc(slices.Clone(s.Env), func(variable corev1.EnvVar) bool {
-		return variable.Name != "DATA_DIR" && variable.Name != "NODE_CONF_DIR"
-	}))
+	container.Env = withEnv(container.Env, onlyEnv(s.Env, "DATA_DIR", "NODE_CONF_DIR"))
 	// Before the user's init container, whose files would count as data.
 	template.Spec.InitContainers = slices.Insert(template.Spec.InitContainers, 1, container)
 	fingerprint := mustJSON(from)

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 )
 
@@ -77,4 +78,12 @@ func SameClaimTemplates(desired, live *appsv1.StatefulSet) bool {
 func samePVCTemplate(desired, live corev1.PersistentVolumeClaim) bool {
 	desired.Spec.VolumeMode = ptr.To(ptr.Deref(desired.Spec.VolumeMode, corev1.PersistentVolumeFilesystem))
 	return desired.Name == live.Name && comparison.DeepEqual(desired.Spec, live.Spec)
+}
+
+func statefulSetMeta(s PodSet) metav1.ObjectMeta {
+	meta := objectMeta(s, s.Name)
+	if s.Adopted() {
+		meta.Annotations[v1beta2.AnnotationAdopted] = AdoptionRecord(s.Owner)
+	}
+	return meta
 }

@@ -33,9 +33,7 @@ func VerifyJob(backup *v1beta2.RedisBackup, source []PodSet) *batchv1.Job {
 	job.Spec.BackoffLimit = ptr.To[int32](1)
 
 	pod := &job.Spec.Template.Spec
-	if s.Affinity != nil && s.Affinity.NodeAffinity != nil { // The image may run on only some nodes.
-		pod.Affinity = &corev1.Affinity{NodeAffinity: s.Affinity.NodeAffinity}
-	}
+	pod.Affinity = nodeAffinityOnly(s)
 	program := path.Join(v1beta2.MountAgent, "backup")
 	verify := &pod.Containers[0]
 	verify.Resources = verifyResources(s, backup.Status)
@@ -49,9 +47,7 @@ func VerifyJob(backup *v1beta2.RedisBackup, source []PodSet) *batchv1.Job {
 
 	verify.Image, verify.ImagePullPolicy = s.KubernetesConfig.Image, s.KubernetesConfig.ImagePullPolicy
 	verify.Command = []string{program, backupapi.Verify}
-	verify.Env = append(verify.Env, slices.DeleteFunc(withEnv(nil, s.Env), func(variable corev1.EnvVar) bool {
-		return variable.Name != "PATH" && variable.Name != "LD_LIBRARY_PATH"
-	})...)
+	verify.Env = append(verify.Env, onlyEnv(withEnv(nil, s.Env), "PATH", "LD_LIBRARY_PATH")...)
 	for _, volume := range verifyVolumes(s) {
 		if !slices.ContainsFunc(pod.Volumes, func(added corev1.Volume) bool { return added.Name == volume.mount.Name }) {
 			pod.Volumes = append(pod.Volumes, corev1.Volume{Name: volume.mount.Name, VolumeSource: volume.source})

@@ -1,6 +1,8 @@
 package v1beta2
 
 import (
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -57,4 +59,9 @@ type RotationStatus struct {
 	// When the last of the replaced passwords stops working.
 	// +required
 	EndsAt metav1.Time `json:"endsAt"`
+}
+
+// DomainName returns the domain in lower case and with no dot at its end.
+func (a *ExternalAccess) DomainName() string {
+	return strings.ToLower(strings.TrimSuffix(a.Domain, "."))
 }

@@ -52,57 +52,58 @@ func IgnoredVariables(env []corev1.EnvVar) (names []string) {
 
 // NewlyHonoured lists the fields that are set, that the Opstree operator may have ignored, and that act here.
 func NewlyHonoured(instance Instance) []string {
-	var h fieldList
+	var fields fieldList
 	switch r := instance.(type) {
 	case *Redis:
-		h.common(&r.Spec.CommonSpec, r.Spec.RedisConfig)
-		h.exporterPort(r.Spec.RedisExporter)
+		fields.common(&r.Spec.CommonSpec, r.Spec.RedisConfig)
+		fields.exporterPort(r.Spec.RedisExporter)
 	case *RedisReplication:
-		h.common(&r.Spec.CommonSpec, r.Spec.RedisConfig)
-		h.exporterPort(r.Spec.RedisExporter)
+		fields.common(&r.Spec.CommonSpec, r.Spec.RedisConfig)
+		fields.exporterPort(r.Spec.RedisExporter)
 		if s := r.Spec.Sentinel; s.IsEnabled() {
-			h.add("spec.sentinel.quorum", s.Quorum != strconv.Itoa(int(s.Size/2+1)))
-			h.add("spec.sentinel.redisSecret", s.RedisSecret.IsSet())
-			h.add("spec.sentinel.additionalSentinelConfig", s.AdditionalSentinelConfig != "")
-			h.add("spec.sentinel.announceHostnames", s.AnnouncesHostnames())
-			h.add("spec.TLS for spec.sentinel", r.Spec.TLS != nil)
-			h.add("spec.sentinel.service", s.Service != nil)
+			fields.add("spec.sentinel.quorum", s.Quorum != strconv.Itoa(int(s.Size/2+1)))
+			fields.add("spec.sentinel.redisSecret", s.RedisSecret.IsSet())
+			fields.add("spec.sentinel.additionalSentinelConfig", s.AdditionalSentinelConfig != "")
+			fields.add("spec.sentinel.announceHostnames", s.AnnouncesHostnames())
+			fields.add("spec.TLS for spec.sentinel", r.Spec.TLS != nil)
+			fields.add("spec.sentinel.service", s.Service != nil)
 		}
 	case *RedisSentinel:
-		h.common(&r.Spec.CommonSpec, nil)
-		h.exporterPort(r.Spec.RedisExporter)
+		fields.common(&r.Spec.CommonSpec, nil)
+		fields.exporterPort(r.Spec.RedisExporter)
 	case *RedisCluster:
-		h.common(&r.Spec.CommonSpec, r.Spec.RedisConfig)
-		h.add("CLUSTER_NODE_TIMEOUT in spec.env", slices.ContainsFunc(r.Spec.Env, func(v corev1.EnvVar) bool { return v.Name == "CLUSTER_NODE_TIMEOUT" }))
-		h.add("spec.resources", r.Spec.Resources != nil && r.Spec.KubernetesConfig.Resources == nil)
-		h.add("spec.redisConfig.additionalRedisConfig", r.Spec.RedisConfig.ConfigMapName() != "")
+		fields.common(&r.Spec.CommonSpec, r.Spec.RedisConfig)
+		isNodeTimeout := func(variable corev1.EnvVar) bool { return variable.Name == "CLUSTER_NODE_TIMEOUT" }
+		fields.add("CLUSTER_NODE_TIMEOUT in spec.env", slices.ContainsFunc(r.Spec.Env, isNodeTimeout))
+		fields.add("spec.resources", r.Spec.Resources != nil && r.Spec.KubernetesConfig.Resources == nil)
+		fields.add("spec.redisConfig.additionalRedisConfig", r.Spec.RedisConfig.ConfigMapName() != "")
 		for path, role := range map[string]ClusterRole{"spec.redisLeader": r.Spec.RedisLeader, "spec.redisFollower": r.Spec.RedisFollower} {
 			config := ptr.Deref(role.RedisConfig, RedisConfig{})
-			h.add(path+".redisConfig.dynamicConfig", len(config.DynamicConfig) > 0)
-			h.add(path+".redisConfig.maxMemoryPercentOfLimit", config.MaxMemoryPercentOfLimit != nil)
+			fields.add(path+".redisConfig.dynamicConfig", len(config.DynamicConfig) > 0)
+			fields.add(path+".redisConfig.maxMemoryPercentOfLimit", config.MaxMemoryPercentOfLimit != nil)
 		}
 	}
-	slices.Sort(h)
-	return h
+	slices.Sort(fields)
+	return fields
 }
 
 type fieldList []string
 
-func (h *fieldList) add(path string, set bool) {
+func (fields *fieldList) add(path string, set bool) {
 	if set {
-		*h = append(*h, path)
+		*fields = append(*fields, path)
 	}
 }
 
-func (h *fieldList) common(spec *CommonSpec, config *RedisConfig) {
-	h.add("spec.redisConfig.maxMemoryPercentOfLimit", config != nil && config.MaxMemoryPercentOfLimit != nil)
-	h.add("spec.kubernetesConfig.service.additional.enabled", !spec.KubernetesConfig.Service.AdditionalEnabled())
+func (fields *fieldList) common(spec *CommonSpec, config *RedisConfig) {
+	fields.add("spec.redisConfig.maxMemoryPercentOfLimit", config != nil && config.MaxMemoryPercentOfLimit != nil)
+	fields.add("spec.kubernetesConfig.service.additional.enabled", !spec.KubernetesConfig.Service.AdditionalEnabled())
 	if service := spec.KubernetesConfig.Service; service != nil && service.Additional != nil {
-		h.add("spec.kubernetesConfig.service.additional.type", service.ServiceType == "" && service.AdditionalType() != corev1.ServiceTypeClusterIP)
-		h.add("spec.kubernetesConfig.service.additional.additionalAnnotations", len(service.Additional.AdditionalAnnotations) > 0)
+		fields.add("spec.kubernetesConfig.service.additional.type", service.ServiceType == "" && service.AdditionalType() != corev1.ServiceTypeClusterIP)
+		fields.add("spec.kubernetesConfig.service.additional.additionalAnnotations", len(service.Additional.AdditionalAnnotations) > 0)
 	}
 }
 
-func (h *fieldList) exporterPort(exporter *RedisExporter) {
-	h.add("spec.redisExporter.port", exporter.IsEnabled() && exporter.Port != DefaultExporterPort)
+func (fields *fieldList) exporterPort(exporter *RedisExporter) {
+	fields.add("spec.redisExporter.port", exporter.IsEnabled() && exporter.Port != DefaultExporterPort)
 }

@@ -14,9 +14,6 @@ const (
 	AnnotationSkipReconcileSentinel    = "redissentinel.opstreelabs.in/skip-reconcile"
 	AnnotationSkipReconcileCluster     = "rediscluster.opstreelabs.in/skip-reconcile"
 
-	// AnnotationRecreateStatefulSet is not needed: a StatefulSet whose immutable
-	// fields change is always made again.
-	AnnotationRecreateStatefulSet = "redis.opstreelabs.in/recreate-statefulset"
 	// AnnotationRecreateStatefulSetStrategy has no effect: the pods are always orphaned.
 	AnnotationRecreateStatefulSetStrategy = "redis.opstreelabs.in/recreate-statefulset-strategy"
 	// AnnotationRoleAntiAffinity asks to keep a shard's members on different nodes.

@@ -3,7 +3,6 @@ package v1beta2
 import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // Reasons that only a RedisRestore has.
@@ -98,15 +97,6 @@ type RedisRestoreSpec struct {
 	// Settings for the Job that downloads the data.
 	// +optional
 	Job *BackupJob `json:"job,omitempty"`
-}
-
-// Validate returns what keeps the restore from being carried out.
-func (s *RedisRestoreSpec) Validate() field.ErrorList {
-	p := &problems{}
-	p.reference(specPath.Child("target", "name"), s.Target.Name)
-	p.restoreSource(specPath.Child("from"), &s.From)
-	p.backupJob(specPath.Child("job"), s.Job)
-	return p.sorted()
 }
 
 // RedisRestoreStatus is how far a restore has come.

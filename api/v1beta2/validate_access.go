@@ -2,9 +2,7 @@ package v1beta2
 
 import (
 	"net/netip"
-	"slices"
 	"strings"
-	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -35,11 +33,6 @@ func (p *problems) externalAccess(access *ExternalAccess) {
 	}
 }
 
-// DomainName returns the domain in lower case and with no dot at its end.
-func (a *ExternalAccess) DomainName() string {
-	return strings.ToLower(strings.TrimSuffix(a.Domain, "."))
-}
-
 func (p *problems) networkPolicy(policy *NetworkPolicy) {
 	if !policy.IsEnabled() {
 		return
@@ -53,28 +46,4 @@ func (p *problems) networkPolicy(policy *NetworkPolicy) {
 		p.labelSelector(path.Child("podSelector"), peer.PodSelector)
 		p.labelSelector(path.Child("namespaceSelector"), peer.NamespaceSelector)
 	}
-}
-
-// Validate returns what keeps the user from working. Only a server can tell whether it knows each rule.
-func (u *RedisUser) Validate() field.ErrorList {
-	var p problems
-	for i, item := range u.Spec.Rules {
-		// The errors leave the item out, since it may hold a password.
-		path := specPath.Child("rules").Index(i)
-		if strings.ContainsFunc(item, func(char rune) bool { return unicode.IsControl(char) && !unicode.IsSpace(char) }) {
-			p.add(field.Forbidden(path, "must not hold control characters"))
-		}
-		if slices.ContainsFunc(strings.Fields(item), isPasswordRule) {
-			p.add(field.Forbidden(path, "cannot set or remove a password, or reset the user; use spec.passwordSecret"))
-		}
-	}
-	if len(u.Rules()) == 0 {
-		p.add(field.Required(specPath.Child("rules"), `give at least one rule, such as "+@read"`))
-	}
-	p.password(specPath.Child("passwordSecret"), u.PasswordRef())
-	return p.sorted()
-}
-
-func isPasswordRule(rule string) bool {
-	return strings.ContainsAny(rule[:1], "><#!") || slices.Contains([]string{"nopass", "resetpass", "reset"}, strings.ToLower(rule))
 }

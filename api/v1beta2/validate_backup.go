@@ -60,3 +60,12 @@ func (s *RedisBackupScheduleSpec) Timetable() (next func(time.Time) time.Time, e
 	}
 	return func(after time.Time) time.Time { return times.Next(after.In(zone)) }, p.sorted()
 }
+
+// Validate returns what keeps the restore from being carried out.
+func (s *RedisRestoreSpec) Validate() field.ErrorList {
+	p := &problems{}
+	p.reference(specPath.Child("target", "name"), s.Target.Name)
+	p.restoreSource(specPath.Child("from"), &s.From)
+	p.backupJob(specPath.Child("job"), s.Job)
+	return p.sorted()
+}

@@ -90,24 +90,18 @@ func (p *problems) chartDefaults(stored, instance Instance) {
 		errs = append(errs, guessed.CheckImage(block, before.Image, after.Image),
 			guessed.CheckPassword(block, before.RedisSecret.IsSet(), after.RedisSecret))
 	}
-	compareServers := func(before, after *CommonSpec) {
-		compare(BlockServers, &before.KubernetesConfig, &after.KubernetesConfig)
-		errs = append(errs, guessed.CheckUser(before.PodSecurityContext, after.PodSecurityContext))
-	}
+	storedSpec, spec := stored.SharedSpec(), instance.SharedSpec()
+	compare(BlockServers, &storedSpec.KubernetesConfig, &spec.KubernetesConfig)
+	errs = append(errs, guessed.CheckUser(storedSpec.PodSecurityContext, spec.PodSecurityContext))
+
 	switch after := instance.(type) {
-	case *Redis:
-		compareServers(&stored.(*Redis).Spec.CommonSpec, &after.Spec.CommonSpec)
-	case *RedisSentinel:
-		compareServers(&stored.(*RedisSentinel).Spec.CommonSpec, &after.Spec.CommonSpec)
 	case *RedisReplication:
 		before := &stored.(*RedisReplication).Spec
-		compareServers(&before.CommonSpec, &after.Spec.CommonSpec)
 		if before.Sentinel.IsEnabled() && after.Spec.Sentinel.IsEnabled() {
 			compare(BlockSentinels, &before.Sentinel.KubernetesConfig, &after.Spec.Sentinel.KubernetesConfig)
 		}
 	case *RedisCluster:
 		before := &stored.(*RedisCluster).Spec
-		compareServers(&before.CommonSpec, &after.Spec.CommonSpec)
 		if before.ClusterSize == after.Spec.ClusterSize {
 			errs = append(errs, guessed.CheckReplicas(BlockLeaders, before.Leaders(), after.Spec.Leaders()),
 				guessed.CheckReplicas(BlockFollowers, before.Followers(), after.Spec.Followers()))

@@ -107,7 +107,8 @@ func (p *problems) groupName(path *field.Path, name string) {
 	if utf8.RuneCountInString(name) > maxGroupName {
 		p.add(field.TooLong(path, "", maxGroupName))
 	}
-	if strings.ContainsAny(name, `"'\,`) || strings.ContainsFunc(name, func(char rune) bool { return unicode.In(char, unicode.Cc, unicode.Z) }) {
+	isControlOrSpace := func(char rune) bool { return unicode.In(char, unicode.Cc, unicode.Z) }
+	if strings.ContainsAny(name, `"'\,`) || strings.ContainsFunc(name, isControlOrSpace) {
 		p.invalid(path, name, "must not hold control characters, spaces, quotes, backslashes or commas")
 	}
 }

@@ -91,7 +91,8 @@ func ValidateChange(stored, instance Instance, live *appsv1.StatefulSet) field.E
 	if isNewMismatch(wanted.nodeConfPVC, before.nodeConfPVC, running.nodeConfPVC) {
 		p.add(field.Forbidden(storagePath.Child("nodeConfVolume"), "cannot be added or removed while the instance runs; copy the data to a new instance"))
 	}
-	if importsUnderSentinels(instance) && !importsUnderSentinels(stored) && isMonitored(stored) {
+	startsImport := importsUnderSentinels(instance) && !importsUnderSentinels(stored)
+	if startsImport && isMonitored(stored) {
 		p.add(field.Forbidden(specPath.Child("replicaOf"), "cannot be added while Sentinels monitor the instance, as they would promote a replica; import into a new instance"))
 	}
 	p.chartDefaults(stored, instance)

@@ -10,7 +10,7 @@ func (p *problems) standby(spec *RedisReplicationSpec) {
 	tokenPath := specPath.Child("promotionToken")
 	token, err := history.ParseToken(spec.PromotionToken)
 	if err != nil {
-		p.invalid(tokenPath, field.OmitValueType{}, err.Error())
+		p.invalid(tokenPath, field.OmitValueType{}, "%v", err)
 	}
 	if spec.ReplicaOf == nil {
 		return

@@ -57,13 +57,7 @@ func (p *problems) restoreFrom(source *RestoreSource) {
 }
 
 func (p *problems) restoreSource(path *field.Path, source *RestoreSource) {
-	places := 0
-	for _, isSet := range []bool{source.BackupName != "", source.ScheduleName != "", source.S3 != nil} {
-		if isSet {
-			places++
-		}
-	}
-	if places != 1 {
+	if countTrue(source.BackupName != "", source.ScheduleName != "", source.S3 != nil) != 1 {
 		p.add(field.Forbidden(path, "set one of backupName, scheduleName and s3"))
 	}
 	p.reference(path.Child("backupName"), source.BackupName)

@@ -23,8 +23,8 @@ import (
 	"github.com/redis-operator/redis-operator/internal/status"
 )
 
-// quietWait is how long a login may be on its way before the status says so. Until then only its observedGeneration does.
-const quietWait = 30 * time.Second
+// answerGracePeriod is how long the status stays as it is while the instance has not answered for a new login.
+const answerGracePeriod = 30 * time.Second
 
 type reconciler struct {
 	client       client.Client
@@ -54,11 +54,13 @@ func (r *reconciler) Reconcile(parent context.Context, request ctrl.Request) (ct
 	ctx, cancel := context.WithTimeout(parent, status.ReconcileTimeout)
 	defer cancel()
 	stored := &v1beta2.RedisUser{}
-	if err := r.client.Get(ctx, request.NamespacedName, stored); err != nil || stored.DeletionTimestamp != nil {
-		if client.IgnoreNotFound(err) == nil {
-			r.cacheOf(request.NamespacedName, "")
-		}
-		return ctrl.Result{}, client.IgnoreNotFound(err)
+	err := r.client.Get(ctx, request.NamespacedName, stored)
+	if client.IgnoreNotFound(err) != nil {
+		return ctrl.Result{}, err
+	}
+	if apierrors.IsNotFound(err) || stored.DeletionTimestamp != nil {
+		r.forget(request.NamespacedName)
+		return ctrl.Result{}, nil
 	}
 	cache := r.cacheOf(request.NamespacedName, stored.UID)
 	if cache.written != nil && !inventory.AtLeastAsNew(stored, cache.written) {
@@ -66,7 +68,7 @@ func (r *reconciler) Reconcile(parent context.Context, request ctrl.Request) (ct
 	}
 
 	user := status.Clone(stored)
-	isJudged, err := r.reconcile(ctx, user, cache)
+	isAnswered, err := r.reconcile(ctx, user, cache)
 	problem := status.AsProblem(err)
 	switch {
 	case problem == nil && err != nil:
@@ -76,9 +78,9 @@ func (r *reconciler) Reconcile(parent context.Context, request ctrl.Request) (ct
 		problem = status.CallFailure(err)
 	case problem != nil:
 		err = nil
-	case !isJudged && time.Since(cache.askedAt) < quietWait:
-		return ctrl.Result{RequeueAfter: time.Until(cache.askedAt.Add(quietWait))}, nil
-	case !isJudged:
+	case !isAnswered && time.Since(cache.askedAt) < answerGracePeriod:
+		return ctrl.Result{RequeueAfter: time.Until(cache.askedAt.Add(answerGracePeriod))}, nil
+	case !isAnswered:
 		problem = status.Waiting(v1beta2.ReasonApplying, "Waiting for the pods of %s %s to take in the login; its conditions say why they do not",
 			user.Spec.Instance.Kind, user.Spec.Instance.Name)
 	}
@@ -87,7 +89,17 @@ func (r *reconciler) Reconcile(parent context.Context, request ctrl.Request) (ct
 	return status.Result(parent, 0, errors.Join(err, saveErr))
 }
 
-// cacheOf returns a user's cache, and drops that of a predecessor. With no UID it only does the latter.
+// forget drops the cache and the login of a user that has been deleted.
+func (r *reconciler) forget(key client.ObjectKey) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if known := r.caches[key]; known != nil {
+		r.registry.Forget(known.uid)
+		delete(r.caches, key)
+	}
+}
+
+// cacheOf returns a user's cache. It first drops the cache and the login of an earlier user of the same name.
 func (r *reconciler) cacheOf(key client.ObjectKey, uid types.UID) *userCache {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -95,7 +107,7 @@ func (r *reconciler) cacheOf(key client.ObjectKey, uid types.UID) *userCache {
 		r.registry.Forget(known.uid)
 		delete(r.caches, key)
 	}
-	if r.caches[key] == nil && uid != "" {
+	if r.caches[key] == nil {
 		r.caches[key] = &userCache{uid: uid, secrets: inventory.NewCache()}
 	}
 	return r.caches[key]
@@ -103,7 +115,7 @@ func (r *reconciler) cacheOf(key client.ObjectKey, uid types.UID) *userCache {
 
 // reconcile fills in the user's status but for the three main conditions. It reports whether the instance has answered for
 // the present login. What keeps the user from being Ready is returned as a *status.Problem.
-func (r *reconciler) reconcile(ctx context.Context, user *v1beta2.RedisUser, cache *userCache) (isJudged bool, err error) {
+func (r *reconciler) reconcile(ctx context.Context, user *v1beta2.RedisUser, cache *userCache) (isAnswered bool, err error) {
 	if errs := user.Validate(); len(errs) > 0 {
 		return false, status.Stalled(v1beta2.ReasonInvalidSpec, "%v", v1beta2.FirstErrors(errs).ToAggregate())
 	}
@@ -138,20 +150,20 @@ func (r *reconciler) reconcile(ctx context.Context, user *v1beta2.RedisUser, cac
 	}
 
 	if answer.PasswordWorks {
-		if err := r.applySecret(ctx, reader, connectionSecret(user, answer.Entrance, password), written); err != nil {
+		if err := r.applySecret(ctx, reader, connectionSecret(user, answer.ClientAccess, password), written); err != nil {
 			return true, err
 		}
 		user.Status.Binding = &v1beta2.Binding{Name: user.ConnectionSecretName()}
 	}
-	describe(user, answer)
+	setStatusDetails(user, answer)
 	if answer.Problem != (status.Problem{}) {
 		return true, &answer.Problem
 	}
 	return true, nil
 }
 
-// describe puts the lesser parts of an answer into the status.
-func describe(user *v1beta2.RedisUser, answer appusers.Answer) {
+// setStatusDetails sets status.rotation and the PartlyApplied condition from an answer.
+func setStatusDetails(user *v1beta2.RedisUser, answer appusers.Answer) {
 	user.Status.Rotation = nil
 	if !answer.RotationEnds.IsZero() {
 		user.Status.Rotation = &v1beta2.RotationStatus{EndsAt: metav1.NewTime(answer.RotationEnds)}

@@ -60,9 +60,9 @@ func passwordOf(ctx context.Context, reader inventory.Reader, user *v1beta2.Redi
 	return generated.value, nil
 }
 
-func connectionSecret(user *v1beta2.RedisUser, entrance appusers.Entrance, password []byte) *corev1.Secret {
-	data := entrance.SecretData(user.Username(), password)
-	if entrance.SentinelGroup != "" {
+func connectionSecret(user *v1beta2.RedisUser, access appusers.ClientAccess, password []byte) *corev1.Secret {
+	data := access.SecretData(user.Username(), password)
+	if access.SentinelGroup != "" {
 		data[k8sutils.KeySentinelUsername], data[k8sutils.KeySentinelPassword] = []byte(user.Username()), password
 	}
 	return &corev1.Secret{

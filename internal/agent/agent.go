@@ -116,7 +116,7 @@ func Run(ctx context.Context, options Options, log *slog.Logger) error {
 		return err
 	}
 	defer closeListener()
-	defer a.lease.takeLeave()
+	defer a.lease.announceExit()
 	defer a.volumeLock.close()
 
 	for ctx.Err() == nil {
@@ -194,8 +194,8 @@ func (a *agent) runServer(stop context.Context) error {
 	workers.Go(func() { poller.run(ctx) })
 	relays := &portRelays{env: a.env, settings: a.settings, server: a.server}
 	if a.env.isSentinel() {
-		relays.sentinelDoor = &externalSentinel{env: a.env, settings: a.settings, server: a.server}
-		workers.Go(func() { relays.sentinelDoor.run(ctx) })
+		relays.externalSentinel = &externalSentinel{env: a.env, settings: a.settings, server: a.server}
+		workers.Go(func() { relays.externalSentinel.run(ctx) })
 	} else {
 		checker := &writeChecker{env: a.env, status: a.status, server: a.server}
 		workers.Go(func() { checker.run(ctx) })

@@ -53,7 +53,8 @@ func (b *replicaBarrier) Pass(ctx context.Context) error {
 			return nil
 		}
 		// WAIT counts any replica, even one that is no pod of the instance. If those have ended it, it must wait for more.
-		if extraReplicas++; countAtOrPast(progress.Target, progress) < wanted {
+		extraReplicas++
+		if countAtOrPast(progress.Target, progress) < wanted {
 			extraReplicas = 0
 		}
 	}
@@ -101,8 +102,8 @@ func (b *replicaBarrier) notePassed(rule quorum.Rule) {
 	}
 }
 
-// Tend implements gate.Barrier. It tries a new rule, and otherwise keeps the connection from timing out.
-func (b *replicaBarrier) Tend(ctx context.Context) error {
+// Maintain implements gate.Barrier. It tries a new rule, and otherwise keeps the connection from timing out.
+func (b *replicaBarrier) Maintain(ctx context.Context) error {
 	switch gate := b.settings.get().Gate; {
 	case gate == nil && b.status.read().gateProblem != "":
 		b.status.update(func(s *snapshot) { s.gateProblem = "" })

@@ -96,9 +96,9 @@ func (c *candidate) step(ctx context.Context) (isAtRest bool) {
 	return false
 }
 
-// whileUnclaimedWinner runs do if the server has won, need not make way, and is not about to be promoted by the operator.
+// whileUnbackedWinner runs do if the server has won, need not make way, and is not about to be promoted by the operator.
 // It cannot withdraw meanwhile.
-func (c *candidate) whileUnclaimedWinner(do func() error) error {
+func (c *candidate) whileUnbackedWinner(do func() error) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	current := c.status.read()
@@ -230,5 +230,5 @@ func (c *candidate) releaseVotes(ctx context.Context) {
 	}
 	c.lease.change(func(snapshot) { c.lease.won = lease.Candidacy{} })
 	told := (&round{peers: c.peers, lease: c.lease}).withdraw(ctx, won)
-	c.lease.farewells.Go(told.Wait)
+	c.lease.exitMessages.Go(told.Wait)
 }

@@ -111,7 +111,8 @@ func (m *clientMove) hasWriters(ctx context.Context) bool {
 		writers, err = conn.Writers(ctx)
 		return err
 	})
-	return err == nil && len(writers) > 0 || m.gate.HasWaitingClients()
+	serverHasWriters := err == nil && len(writers) > 0
+	return serverHasWriters || m.gate.HasWaitingClients()
 }
 
 // disconnectIfMonitored is for the clients of Sentinel, which need no Service to find the new primary.

@@ -48,8 +48,8 @@ func (c *clusterNode) readIdentity() (mustHold bool, err error) {
 		return false, setNodeFileAside(path)
 	}
 	// A replica whose primary has no address would run as a primary in all but name, and could not be ranked or promoted.
-	if mended := clustermap.GiveAddress(string(content), self.PrimaryID); mended != string(content) {
-		if err := renameio.WriteFile(path, []byte(mended), 0o640); err != nil {
+	if repaired := clustermap.GiveAddress(string(content), self.PrimaryID); repaired != string(content) {
+		if err := renameio.WriteFile(path, []byte(repaired), 0o640); err != nil {
 			return false, err
 		}
 	}

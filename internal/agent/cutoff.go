@@ -11,7 +11,6 @@ import (
 	"github.com/redis-operator/redis-operator/internal/agent/datadir"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/redis"
-	"github.com/redis-operator/redis-operator/internal/writable"
 )
 
 // fencedGracePeriod is how long a primary must be fenced to count as cut off. It is longer than the fence closes for in
@@ -61,7 +60,7 @@ func (c *cutOffSnapshotter) run(ctx context.Context) {
 
 // isCutOff reports whether a primary refuses writes for lack of its peers, after taking some that only memory holds.
 func isCutOff(s snapshot) bool {
-	isFenced := s.Refusal.Cause == writable.Replicas || s.Refusal.Detail == writable.ClusterDown.Detail
+	isFenced := s.Refusal.IsForLackOfPeers()
 	hasWritten := s.Copy.Keys > 0 && s.Copy.Offset-s.Copy.Idle > s.Copy.Timelines.Head().Start
 	isInMemoryPrimary := s.State == agentapi.Up && s.IsPrimary && !s.info.AOF
 	return isInMemoryPrimary && isFenced && hasWritten

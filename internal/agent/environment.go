@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"path/filepath"
+	"time"
 
 	"github.com/redis-operator/redis-operator/internal/agent/datadir"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
@@ -50,6 +51,11 @@ func (e *environment) requiresTLS() bool { return e.Pod.TLS != nil && !e.Pod.All
 
 // release is that of the server in the image.
 func (e *environment) release() engine.Engine { return e.program.engine }
+
+// gracePeriod is how long the kubelet waits after SIGTERM before it kills the pod.
+func (e *environment) gracePeriod() time.Duration {
+	return time.Duration(e.Pod.GraceSeconds) * time.Second
+}
 
 // isServingPrimary reports whether clients write to the server. A Cluster primary without slots gets no writes.
 func (e *environment) isServingPrimary(isPrimary bool, node clustermap.Node) bool {

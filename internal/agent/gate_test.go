@@ -51,6 +51,20 @@ func (p *pod) connectedGateClient() *goredis.Client {
 	return client
 }
 
+// closeGate parks every replica, so that the client's next write fails and the primary says why.
+func closeGate(t *testing.T, pods []*pod, client *goredis.Client) {
+	t.Helper()
+	for _, replica := range pods[1:] {
+		replica.operate(func(ctx context.Context, c *redis.Conn) error { return c.Park(ctx) })
+	}
+	redistest.Refused(t, client.Set(t.Context(), "waited", "1", 0).Err(), "EOF")
+	pods[0].await("says why", reportsNoMajority)
+}
+
+func reportsNoMajority(s agentapi.Status) bool {
+	return strings.Contains(s.Refusal.Detail, "no majority")
+}
+
 func inBackground(call func() error) <-chan error {
 	result := make(chan error, 1)
 	go func() { result <- call() }()
@@ -100,11 +114,7 @@ func TestWithNoMajorityTheGateFailsWritesAndRunsNoMore(t *testing.T) {
 	t.Parallel()
 	pods := newGroup(t, redistest.Builds(t)[0], inMemory).formSynchronous(3)
 	client := pods[0].connectedGateClient()
-	for _, replica := range pods[1:] {
-		replica.operate(func(ctx context.Context, c *redis.Conn) error { return c.Park(ctx) })
-	}
-	redistest.Refused(t, client.Set(t.Context(), "waited", "1", 0).Err(), "EOF")
-	pods[0].await("says why", func(s agentapi.Status) bool { return strings.Contains(s.Refusal.Detail, "no majority") })
+	closeGate(t, pods, client)
 	if client.Set(t.Context(), "refused", "1", 0).Err() == nil {
 		t.Fatal("a write is acknowledged")
 	}
@@ -223,17 +233,11 @@ func TestClientsAreMovedBeforeTheGateIsTheOnlyRoute(t *testing.T) {
 func TestTurningDurabilityOffEndsTheReportOfAClosedGate(t *testing.T) {
 	t.Parallel()
 	pods := newGroup(t, redistest.Builds(t)[0], inMemory).formSynchronous(3)
-	client := pods[0].connectedGateClient()
-	for _, replica := range pods[1:] {
-		replica.operate(func(ctx context.Context, c *redis.Conn) error { return c.Park(ctx) })
-	}
-	redistest.Refused(t, client.Set(t.Context(), "waited", "1", 0).Err(), "EOF")
-	isClosed := func(s agentapi.Status) bool { return strings.Contains(s.Refusal.Detail, "no majority") }
-	pods[0].await("says why", isClosed)
+	closeGate(t, pods, pods[0].connectedGateClient())
 
 	pods[0].settings.Gate = nil
 	pods[0].apply()
-	pods[0].await("no longer says so", func(s agentapi.Status) bool { return !isClosed(s) })
+	pods[0].await("no longer says so", func(s agentapi.Status) bool { return !reportsNoMajority(s) })
 }
 
 // The Unix socket counts as local, and a pod's address does not. Here that is a loopback address, so the way in is checked.

@@ -93,9 +93,9 @@ func (k *gateKeeper) runTerm(ctx context.Context) {
 		defer conn.Close()
 		context.AfterFunc(ctx, conn.Close)
 		// By then the server has been replaced, or nothing can replace it.
-		patience := k.settings.get().busyTimeout() + timing.LongSilence
+		answerTimeout := k.settings.get().busyTimeout() + timing.LongSilence
 		err = k.gate.RunTerm(ctx, &replicaBarrier{
-			env: k.env, status: k.status, settings: k.settings, lease: k.lease, server: conn.Barrier(k.env.release(), patience),
+			env: k.env, status: k.status, settings: k.settings, lease: k.lease, server: conn.Barrier(k.env.release(), answerTimeout),
 		})
 	}
 

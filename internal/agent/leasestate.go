@@ -12,8 +12,8 @@ import (
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
 
-// farewellTimeout is how long an agent that is about to exit waits for voters to take its last beat.
-const farewellTimeout = time.Second
+// exitMessageTimeout is how long an agent that is about to exit waits for voters to take its last beat.
+const exitMessageTimeout = time.Second
 
 var errNoTerm = errors.New("the server holds no lease")
 
@@ -23,8 +23,8 @@ type leaseState struct {
 	env      *environment
 	status   *statusStore
 	settings *settingsStore
-	// farewells are the last beats of terms that have ended, and the withdrawal of a winner that has exited.
-	farewells sync.WaitGroup
+	// exitMessages are the last beats of terms that have ended, and the withdrawal of a winner that has exited.
+	exitMessages sync.WaitGroup
 
 	mutex   sync.Mutex
 	ballots *lease.Ballots
@@ -224,15 +224,15 @@ func (l *leaseState) depose() error {
 	})
 }
 
-// takeLeave is called when the server has exited for good. It waits until the others know that they need not wait for
+// announceExit is called when the server has exited for good. It waits until the others know that they need not wait for
 // this agent: as the primary that has ended its term, or as a successor that the primary has released.
-func (l *leaseState) takeLeave() {
+func (l *leaseState) announceExit() {
 	delivered := make(chan struct{})
 	go func() {
-		l.farewells.Wait()
+		l.exitMessages.Wait()
 		close(delivered)
 	}()
-	waitForChange(context.Background(), delivered, time.After(farewellTimeout))
+	waitForChange(context.Background(), delivered, time.After(exitMessageTimeout))
 
 	ctx, cancel := context.WithTimeout(context.Background(), l.settings.get().leaseDuration())
 	defer cancel()

@@ -42,10 +42,9 @@ func (w nameWaiter) await(ctx context.Context, target redis.Address) {
 // the server stops serving, and in time for a pod that has to stop.
 func (w nameWaiter) awaitName(ctx context.Context, name, ip string) bool {
 	cachesExpireAt := time.Now().Add(timing.DNSCache + 2*time.Second)
-	gracePeriod := time.Duration(w.env.Pod.GraceSeconds) * time.Second
 	for !w.leadsTo(ctx, name, ip) {
 		current := w.status.read()
-		mustStop := current.Stopping && time.Since(current.stoppingSince) >= gracePeriod/3
+		mustStop := current.Stopping && time.Since(current.stoppingSince) >= w.env.gracePeriod()/3
 		isServing := current.State == agentapi.Up || current.State == agentapi.Busy
 		isWorthWaiting := isServing && !mustStop && time.Now().Before(cachesExpireAt)
 		if !isWorthWaiting || !sleep(ctx, steadyPollInterval) {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/redis-operator/redis-operator/internal/agent/datadir"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/timing"
 )
@@ -69,13 +68,4 @@ func OptionsFromEnv() (Options, error) {
 	}
 	options.NodeDir = cmp.Or(os.Getenv("NODE_CONF_DIR"), options.Pod.NodeDir, options.DataDir)
 	return options, nil
-}
-
-// Install copies the running program to path, from where a container of another image can run it.
-func Install(path string) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	return datadir.CopyFile(self, path, 0o755)
 }

@@ -14,8 +14,8 @@ type portRelays struct {
 	env      *environment
 	settings *settingsStore
 	server   *localServer
-	// sentinelDoor is nil unless the server is a Sentinel.
-	sentinelDoor *externalSentinel
+	// externalSentinel is nil unless the server is a Sentinel.
+	externalSentinel *externalSentinel
 }
 
 type connectionHandler func(context.Context, net.Conn)
@@ -49,14 +49,15 @@ func (r *portRelays) wanted() map[int]connectionHandler {
 	external, isExternal := externalAddress(r.env, r.settings.get())
 	switch {
 	case isExternal && r.env.isSentinel():
-		handlers[agentapi.ExternalPort(port)] = r.sentinelDoor.serve
+		handlers[agentapi.ExternalPort(port)] = r.externalSentinel.serve
 	case isExternal && r.env.isCluster() && external.Port != port:
 		// A node announces one port to clients and to replicas, which dial it at the pod's address.
 		handlers[external.Port] = r.forwardTo(port)
 	}
 	// Redis 6.2 derives the port of a bus with TLS from tls-port.
-	if r.env.isCluster() && !r.env.release().AtLeast(7, 0) && r.server.busPort.Load() != int64(agentapi.BusPort(port)) {
-		handlers[agentapi.BusPort(port)] = r.forwardTo(int(r.server.busPort.Load()))
+	derivesBusPort := r.env.isCluster() && !r.env.release().AtLeast(7, 0)
+	if actual := int(r.server.busPort.Load()); derivesBusPort && actual != agentapi.BusPort(port) {
+		handlers[agentapi.BusPort(port)] = r.forwardTo(actual)
 	}
 	return handlers
 }

@@ -146,7 +146,9 @@ func (r *reconfigurer) apply(ctx context.Context, files mountedFiles) error {
 		if restartFor, err = r.applyConfig(ctx, conn, next, values); err != nil {
 			return err
 		}
-		if certificate := r.server.config.Load().Value("tls-cert-file", ""); certificate != "" && (newCertificate || newBusFiles) {
+		certificate := r.server.config.Load().Value("tls-cert-file", "")
+		hasNewTLSFiles := newCertificate || newBusFiles
+		if certificate != "" && hasNewTLSFiles {
 			return conn.Set(ctx, "tls-cert-file", certificate) // It reads the key and the CA again too.
 		}
 		return nil

@@ -32,7 +32,7 @@ func (p *selfPromoter) run(ctx context.Context) {
 		isExcludedByUser := p.settings.get().custom.Value("replica-priority", "") == "0"
 		mayTakeOver := len(hellos) >= minSentinelsToTell && !isExcludedByUser
 		if err == nil && mayTakeOver {
-			err = p.candidate.whileUnclaimedWinner(func() error { return p.promote(ctx, hellos) })
+			err = p.candidate.whileUnbackedWinner(func() error { return p.promote(ctx, hellos) })
 		}
 		isWorthLogging := err != nil && !errors.Is(err, errRoleChanging) && ctx.Err() == nil
 		if isWorthLogging {

@@ -50,6 +50,11 @@ func (l *localServer) do(ctx context.Context, commands func(context.Context, *re
 	return commands(ctx, conn)
 }
 
+// set changes one setting of the running server.
+func (l *localServer) set(ctx context.Context, name, value string) error {
+	return l.do(ctx, func(ctx context.Context, conn *redis.Conn) error { return conn.Set(ctx, name, value) })
+}
+
 // dial logs in as the agent, even if clients have filled maxclients.
 func (l *localServer) dial(ctx context.Context) (*redis.Conn, error) {
 	socket, err := l.dialSocket(ctx)
@@ -97,8 +102,11 @@ func (l *localServer) dialSocket(ctx context.Context) (net.Conn, error) {
 // trustsLocalClients reports whether the server allows more commands over its Unix socket than over its port.
 func (l *localServer) trustsLocalClients() bool {
 	custom := l.startedWith.Load()
-	return custom != nil && slices.ContainsFunc([]string{"enable-debug-command", "enable-module-command", "enable-protected-configs"},
-		func(name string) bool { return strings.EqualFold(custom.Value(name, ""), "local") })
+	if custom == nil {
+		return false
+	}
+	isLocalOnly := func(name string) bool { return strings.EqualFold(custom.Value(name, ""), "local") }
+	return slices.ContainsFunc([]string{"enable-debug-command", "enable-module-command", "enable-protected-configs"}, isLocalOnly)
 }
 
 // dialPort connects to the port that clients use.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/redis-operator/redis-operator/internal/agent/datadir"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
-	"github.com/redis-operator/redis-operator/internal/redis"
 )
 
 // How often the set-aside folders are checked against the volume's free space, while there are some and while not.
@@ -48,7 +47,7 @@ func (m *asideManager) restartWithoutData(ctx context.Context, current snapshot,
 	isOnlyInMemory := current.State == agentapi.Up && !current.info.AOF
 	if lostBytes > 0 && isOnlyInMemory {
 		// With any save point, the server writes a snapshot as it stops, and does not stop if that fails.
-		err := m.server.do(ctx, func(ctx context.Context, conn *redis.Conn) error { return conn.Set(ctx, "save", "3600 1") })
+		err := m.server.set(ctx, "save", "3600 1")
 		if err != nil {
 			return err
 		}

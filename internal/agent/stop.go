@@ -42,7 +42,7 @@ type stopper struct {
 func (st *stopper) stop(ctx context.Context, process *process) {
 	began := time.Now()
 	st.status.update(func(s *snapshot) { s.Stopping, s.stoppingSince = true, began })
-	gracePeriod := time.Duration(st.env.Pod.GraceSeconds) * time.Second
+	gracePeriod := st.env.gracePeriod()
 	// Until then, a Service may bring clients here that another pod could serve. They must not be refused.
 	unroutedAt := began.Add(min(st.env.RouteDelay, gracePeriod/4))
 	st.role.changeLock.Lock()
@@ -66,7 +66,7 @@ func (st *stopper) stop(ctx context.Context, process *process) {
 	}
 	if current := st.status.read(); current.info.HasArchiver && !current.suspended {
 		// An archiver acknowledges nothing, so the server would wait for it in vain. Redis 6.2 neither waits nor has the setting.
-		_ = st.server.do(ctx, func(ctx context.Context, conn *redis.Conn) error { return conn.Set(ctx, "shutdown-timeout", "0") })
+		_ = st.server.set(ctx, "shutdown-timeout", "0")
 	}
 	st.suspender.terminate(ctx, process)
 }
@@ -75,7 +75,7 @@ func (st *stopper) stop(ctx context.Context, process *process) {
 // successor is to be expected.
 func (st *stopper) stepDown(ctx context.Context) {
 	// This only saves others a wasted handover to this server, so a failure does no harm.
-	_ = st.server.do(ctx, func(ctx context.Context, conn *redis.Conn) error { return conn.Set(ctx, "replica-priority", "0") })
+	_ = st.server.set(ctx, "replica-priority", "0")
 	for {
 		if !st.isServingPrimary(ctx) {
 			// The operator or a Sentinel may have chosen this replica a moment ago. Only a check made after they have
@@ -114,7 +114,7 @@ func (st *stopper) isServingPrimary(ctx context.Context) bool {
 func (st *stopper) forbidPromotion(ctx context.Context) {
 	if st.env.isCluster() {
 		_ = st.cluster.lockSlots(ctx, true)
-		_ = st.server.do(ctx, func(ctx context.Context, conn *redis.Conn) error { return conn.Set(ctx, noFailoverDirective, "yes") })
+		_ = st.server.set(ctx, noFailoverDirective, "yes")
 		return
 	}
 	_ = st.server.do(ctx, func(ctx context.Context, conn *redis.Conn) error {

@@ -151,7 +151,7 @@ func (k *termKeeper) end(holder *lease.Holder, beats *beatSender) {
 			k.suspender.resume()
 		}
 	})
-	k.lease.farewells.Go(beats.finish)
+	k.lease.exitMessages.Go(beats.finish)
 }
 
 // staysSuccessor reports whether the replica at an address may succeed a primary whose term ends in this state. After a

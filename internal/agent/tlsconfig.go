@@ -85,7 +85,8 @@ func tlsDefaults(env *environment, s *settings) (config redisconf.Config) {
 		config.Add("tls-replication", "yes")
 	}
 	if env.isCluster() {
-		config.Add("tls-cluster", yesOrNo(s.peerTLS != nil || hasBusIdentity(env, s) && s.Bus.RequiresTLS))
+		busRequiresTLS := hasBusIdentity(env, s) && s.Bus.RequiresTLS
+		config.Add("tls-cluster", yesOrNo(s.peerTLS != nil || busRequiresTLS))
 	}
 	return config
 }

@@ -64,24 +64,25 @@ func (s Situation) Next() ([]agentapi.ManagedUser, map[types.UID]Verdict) {
 		current[types.UID(login.Owner)] = login
 	}
 	// A user that has its login never loses the name or the room to one that has none.
-	var incumbents, newcomers []User
+	var existing, added []User
 	for _, user := range s.Users {
 		if _, hasLogin := current[user.UID]; hasLogin {
-			incumbents = append(incumbents, user)
+			existing = append(existing, user)
 		} else if user.Login != (Login{}) {
-			newcomers = append(newcomers, user)
+			added = append(added, user)
 		}
 	}
 
 	var next []agentapi.ManagedUser
 	verdicts := map[types.UID]Verdict{}
-	seats := newSeats(s.Declared, incumbents, current)
-	for _, user := range slices.Concat(incumbents, newcomers) {
+	names := newAllocator(s.Declared, existing, current)
+	for _, user := range slices.Concat(existing, added) {
 		before := current[user.UID]
 		login := s.nextLogin(user, before)
-		if problem := seats.take(user, before, login); problem != nil {
+		isUnchanged := before.Rules == user.Login.Rules && before.Password == user.Login.Password
+		if problem := names.take(user, before, login); problem != nil {
 			verdicts[user.UID], login = Verdict{For: user.Login, Problem: *problem}, before
-		} else if s.IsAcknowledged && before.Rules == user.Login.Rules && before.Password == user.Login.Password {
+		} else if s.IsAcknowledged && isUnchanged {
 			verdicts[user.UID] = s.verdictOn(user, before)
 		}
 		if login.Name != "" {
@@ -141,39 +142,39 @@ func (s Situation) verdictOn(user User, login agentapi.ManagedUser) Verdict {
 	return verdict
 }
 
-// seats hands out the names, and the room that users have in the settings.
-type seats struct {
+// allocator hands out the names, and the room that users have in the settings.
+type allocator struct {
 	// holders says who has each name.
 	holders map[string]string
 	room    int
 }
 
-func newSeats(declared redisconf.ACL, incumbents []User, current map[types.UID]agentapi.ManagedUser) *seats {
-	s := &seats{holders: map[string]string{}, room: agentapi.MaxUsersBytes - agentapi.UsersSize(declared)}
+func newAllocator(declared redisconf.ACL, existing []User, current map[types.UID]agentapi.ManagedUser) *allocator {
+	a := &allocator{holders: map[string]string{}, room: agentapi.MaxUsersBytes - agentapi.UsersSize(declared)}
 	for _, user := range declared {
-		s.holders[user.Name] = "the instance's ACL"
+		a.holders[user.Name] = "the instance's ACL"
 	}
-	for _, user := range incumbents {
-		s.room -= current[user.UID].Size()
+	for _, user := range existing {
+		a.room -= current[user.UID].Size()
 	}
-	return s
+	return a
 }
 
 // take returns why a user cannot go from one entry to the next, or nil.
-func (s *seats) take(user User, before, next agentapi.ManagedUser) *status.Problem {
-	if holder := s.holders[next.Name]; holder != "" {
+func (a *allocator) take(user User, before, next agentapi.ManagedUser) *status.Problem {
+	if holder := a.holders[next.Name]; holder != "" {
 		return status.Stalled(v1beta2.ReasonNameConflict, "The username %q belongs to %s", next.Name, holder)
 	}
 	growth := next.Size()
 	if before.Name != "" {
 		growth -= before.Size()
 	}
-	if growth > max(0, s.room) {
+	if growth > max(0, a.room) {
 		return status.Stalled(v1beta2.ReasonInvalidConfig, "The users of one instance have %d KiB for their names, passwords and rules, "+
 			"and there is no room for this one's", agentapi.MaxUsersBytes>>10)
 	}
-	s.holders[next.Name] = "RedisUser " + user.Name
-	s.room -= growth
+	a.holders[next.Name] = "RedisUser " + user.Name
+	a.room -= growth
 	return nil
 }
 

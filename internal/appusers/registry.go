@@ -8,8 +8,8 @@ import (
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
-// Entrance is what all users of an instance have in common.
-type Entrance struct {
+// ClientAccess is what all users of an instance have in common.
+type ClientAccess struct {
 	k8sutils.Connection
 	// IsOpen means that clients which do not log in have all rights.
 	IsOpen bool
@@ -17,7 +17,7 @@ type Entrance struct {
 
 // Answer is what the reconciler of an instance has to say to one of its users.
 type Answer struct {
-	Entrance
+	ClientAccess
 	Verdict
 }
 
@@ -69,7 +69,7 @@ func (r *Registry) Login(user types.UID) Login {
 }
 
 // Answer stores what an instance has found. A user with no new verdict keeps its last.
-func (r *Registry) Answer(namespace string, users []User, entrance Entrance, verdicts map[types.UID]Verdict) {
+func (r *Registry) Answer(namespace string, users []User, access ClientAccess, verdicts map[types.UID]Verdict) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, user := range users {
@@ -80,7 +80,7 @@ func (r *Registry) Answer(namespace string, users []User, entrance Entrance, ver
 		}
 		_, isKnown := r.logins[user.UID]
 		hasVerdict := isJudged || wasAnswered
-		if next := (Answer{entrance, verdict}); isKnown && hasVerdict && next != before {
+		if next := (Answer{access, verdict}); isKnown && hasVerdict && next != before {
 			r.answers[user.UID] = next
 			r.wake(types.NamespacedName{Namespace: namespace, Name: user.Name})
 		}

@@ -108,7 +108,7 @@ const deadAddress = "127.0.0.1:2@2"
 // GiveAddress returns a nodes.conf in which the node with this ID has an address, if only a dead one. A server drops the
 // address of a node when another one answers there.
 func GiveAddress(text, id string) string {
-	var mended strings.Builder
+	var repaired strings.Builder
 	for line := range strings.Lines(text) {
 		words := strings.Fields(line)
 		if len(words) > 2 && words[0] == id {
@@ -120,9 +120,9 @@ func GiveAddress(text, id string) string {
 				line = strings.Join(words, " ") + "\n"
 			}
 		}
-		mended.WriteString(line)
+		repaired.WriteString(line)
 	}
-	return mended.String()
+	return repaired.String()
 }
 
 // Digest returns a hash that is the same for all nodes that agree on the Cluster, so that the view need be fetched from

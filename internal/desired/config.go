@@ -51,7 +51,7 @@ func keepLastKnownGood(w *inventory.Workload, wanted *agentapi.Settings, progres
 
 	// A server that refuses the new default user goes on with the previous users, and so needs the previous password.
 	defaultInEffect := current.Users.Has(redisconf.DefaultUser) && !progress.Refused && progress.allHaveCurrent(w)
-	if isGuardedByUsers(*wanted) && !defaultInEffect {
+	if reliesOnDefaultUser(*wanted) && !defaultInEffect {
 		wanted.Password = current.Password
 	}
 	if wanted.LastKnownGood != nil {
@@ -61,8 +61,8 @@ func keepLastKnownGood(w *inventory.Workload, wanted *agentapi.Settings, progres
 	}
 }
 
-// isGuardedByUsers reports whether only a declared default user, and no password, keeps a server from being open.
-func isGuardedByUsers(settings agentapi.Settings) bool {
+// reliesOnDefaultUser reports whether only a declared default user, and no password, keeps a server from being open.
+func reliesOnDefaultUser(settings agentapi.Settings) bool {
 	return len(settings.Password) == 0 && settings.RequiresLogin(false)
 }
 
@@ -75,7 +75,7 @@ func fallbackUsers(earlier redisconf.ACL, present agentapi.Settings) redisconf.A
 			users = append(users, user)
 		}
 	}
-	if isGuardedByUsers(present) && !users.Has(redisconf.DefaultUser) {
+	if reliesOnDefaultUser(present) && !users.Has(redisconf.DefaultUser) {
 		users = append(users, agentapi.DisabledDefaultUser())
 	}
 	return users

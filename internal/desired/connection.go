@@ -13,8 +13,8 @@ import (
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
-// Entrance returns how clients reach the instance now.
-func Entrance(snapshot inventory.Snapshot) appusers.Entrance {
+// ClientAccess returns how clients reach the instance now.
+func ClientAccess(snapshot inventory.Snapshot) appusers.ClientAccess {
 	w := snapshot.Main
 	var sentinels *k8sutils.PodSet
 	if discovery := discoveryWorkload(snapshot); discovery != nil {
@@ -22,7 +22,7 @@ func Entrance(snapshot inventory.Snapshot) appusers.Entrance {
 	}
 	connection := w.Connection(sentinels)
 	connection.UsesTLS, connection.CA = clientsUseTLS(w), string(w.TLSAccess.CA)
-	return appusers.Entrance{Connection: connection, IsOpen: !wasGuarded(w) && !w.ACL.FromPVC()}
+	return appusers.ClientAccess{Connection: connection, IsOpen: !currentlyRequiresLogin(w) && !w.ACL.FromPVC()}
 }
 
 // discoveryWorkload returns the Sentinels that clients are told of, or nil.
@@ -58,7 +58,7 @@ func connectionSecret(ctx context.Context, reader inventory.Reader, snapshot inv
 			return defaultPassword(w, *w.Current)
 		}
 	}
-	data := Entrance(snapshot).SecretData(redisconf.DefaultUser, passwordOf(main, k8sutils.KeyPassword))
+	data := ClientAccess(snapshot).SecretData(redisconf.DefaultUser, passwordOf(main, k8sutils.KeyPassword))
 	if sentinels := discoveryWorkload(snapshot); sentinels != nil && sentinels.Embedded {
 		if password := passwordOf(sentinels, k8sutils.KeySentinelPassword); len(password) > 0 {
 			data[k8sutils.KeySentinelPassword] = password

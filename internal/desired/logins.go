@@ -52,7 +52,7 @@ func (r resolver) monitoredServersRequireAuth(w *inventory.Workload) bool {
 		return servers.RequiresAuth(r.state[servers.Name].Settings) || servers.ACL.FromPVC()
 	}
 	servers := r.snapshot.Monitored
-	return servers != nil && (wasGuarded(servers) || servers.ACL.FromPVC())
+	return servers != nil && (currentlyRequiresLogin(servers) || servers.ACL.FromPVC())
 }
 
 // restrictedDefaultUser returns the default user of a server that has no password, and should not be open for all that.
@@ -85,11 +85,11 @@ func runsOpen(w *inventory.Workload) bool {
 	if w.Current == nil {
 		return w.HasAgentlessTemplate()
 	}
-	return !wasGuarded(w)
+	return !currentlyRequiresLogin(w)
 }
 
-// wasGuarded reports whether the current settings and the live pod template ask clients for a password.
-func wasGuarded(w *inventory.Workload) bool {
+// currentlyRequiresLogin reports whether the current settings and the live pod template ask clients for a password.
+func currentlyRequiresLogin(w *inventory.Workload) bool {
 	return w.Current != nil && w.Current.RequiresLogin(hadPasswordVariable(w))
 }
 
@@ -105,7 +105,7 @@ func hasLostLogins(w *inventory.Workload, configMap, content string, wanted agen
 	if w.Current == nil || !slices.Contains(w.Current.LoginConfigMaps, configMap) {
 		return false
 	}
-	if wasGuarded(w) && !w.RequiresAuth(wanted) {
+	if currentlyRequiresLogin(w) && !w.RequiresAuth(wanted) {
 		return true
 	}
 	lostUser := slices.ContainsFunc(w.Current.Users.Without(wanted.Users.Declared()), func(user redisconf.User) bool {
@@ -123,7 +123,7 @@ func refuseOpenExposure(w *inventory.Workload, wanted agentapi.Settings) *status
 	switch {
 	case w.RequiresAuth(wanted) || !w.ExposureNeedsAuth():
 		return nil
-	case w.Adopted() && wasGuarded(w):
+	case w.Adopted() && currentlyRequiresLogin(w):
 		return status.Stalled(v1beta2.ReasonInvalidSpec, "%s is reachable from outside the cluster, so it keeps its password. %s", w.Name, remedy)
 	case !w.Adopted() && onHostNetwork:
 		return status.Stalled(v1beta2.ReasonInvalidSpec, "spec.hostNetwork needs a password, and %s runs with it. %s", w.Name, remedy)

@@ -13,7 +13,7 @@ import (
 
 // readNodePorts returns the ports that the Services of a Cluster's pods have been given so far, by pod.
 func readNodePorts(ctx context.Context, reader inventory.Reader, w *inventory.Workload) (map[string]agentapi.NodePorts, error) {
-	if !w.IsCluster() || w.KubernetesConfig.Service.AdditionalType() != corev1.ServiceTypeNodePort {
+	if !w.WantsNodePorts() {
 		return nil, nil
 	}
 	all := map[string]agentapi.NodePorts{}

@@ -64,7 +64,7 @@ func retiringPasswords(w *inventory.Workload, wanted agentapi.Settings, progress
 	if !w.RequiresAuth(wanted) {
 		return nil
 	}
-	if !wasGuarded(w) || exposesUncheckedACLFile(w, wanted) {
+	if !currentlyRequiresLogin(w) || exposesUncheckedACLFile(w, wanted) {
 		return []agentapi.RetiredPassword{{Until: now.UTC()}}
 	}
 

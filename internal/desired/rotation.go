@@ -57,11 +57,16 @@ func rotationHoldUp(snapshot inventory.Snapshot) string {
 		return ""
 	}
 	for _, w := range snapshot.Monitors {
-		if w.Owner.Paused() || status.ConditionsOf(w.Owner).IsTrue(v1beta2.ConditionStalled) {
+		if isPausedOrStalled(w) {
 			return "The old internal credentials stay valid until RedisSentinel " + w.Owner.GetName() + ", which is paused or stalled, has the new ones."
 		}
 	}
 	return ""
+}
+
+// isPausedOrStalled reports whether the workload's resource takes in no new settings until a person acts.
+func isPausedOrStalled(w *inventory.Workload) bool {
+	return w.Owner.Paused() || status.ConditionsOf(w.Owner).IsTrue(v1beta2.ConditionStalled)
 }
 
 // shareCredentials gives another workload of the instance the main one's credentials and stage.

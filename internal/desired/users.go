@@ -62,10 +62,9 @@ func allHaveLogins(snapshot inventory.Snapshot, progress ProgressByWorkload) boo
 		return false
 	}
 	isUp := func(pod inventory.Pod) bool { return progress[pod.Workload.Name].Agents[pod.Name].State == agentapi.Up }
-	return slices.ContainsFunc(snapshot.DataPods(), isUp) && !slices.ContainsFunc(snapshot.Related(), func(w *inventory.Workload) bool {
+	lacksLogins := func(w *inventory.Workload) bool {
 		// A RedisSentinel that takes in nothing must not hold up the users of the servers.
-		isHeldUp := w.Owner.Paused() || status.ConditionsOf(w.Owner).IsTrue(v1beta2.ConditionStalled)
-		if isHeldUp && slices.Contains(snapshot.Monitors, w) {
+		if isPausedOrStalled(w) && slices.Contains(snapshot.Monitors, w) {
 			return false
 		}
 		if w.Current == nil || !sameLogins(w.Current.ManagedUsers, loginsFor(w, main.Current.ManagedUsers)) {
@@ -75,7 +74,8 @@ func allHaveLogins(snapshot inventory.Snapshot, progress ProgressByWorkload) boo
 			applied := progress[w.Name].Agents[pod.Name].Settings
 			return applied != "" && applied != w.CurrentHash && !pod.IsTerminating()
 		})
-	})
+	}
+	return slices.ContainsFunc(snapshot.DataPods(), isUp) && !slices.ContainsFunc(snapshot.Related(), lacksLogins)
 }
 
 // podWithoutUsers names a pod that has no agent, or one that ignores ManagedUsers, or returns "".

@@ -14,20 +14,20 @@ import (
 )
 
 const (
-	// tendInterval is how often a barrier that no client has asked for is looked after.
-	tendInterval = time.Second
+	// maintainInterval is how often a barrier that no client has asked for is looked after.
+	maintainInterval = time.Second
 	// maxWait is how long a client waits while the gate is about to open, or until it is sent elsewhere.
 	maxWait = 2 * time.Second
-	// strayWait is how long it waits otherwise. That covers a promotion which the agent has not seen yet.
-	strayWait = 100 * time.Millisecond
+	// closedWait is how long it waits otherwise. That covers a promotion which the agent has not seen yet.
+	closedWait = 100 * time.Millisecond
 )
 
 // Barrier finds out when the replicas have what the server has. Its methods are never called at the same time.
 type Barrier interface {
 	// Pass returns nil once a majority has every write that the server had made when Pass was called.
 	Pass(ctx context.Context) error
-	// Tend is called now and then, whether or not there are clients. An error ends the term.
-	Tend(ctx context.Context) error
+	// Maintain is called now and then, whether or not there are clients. An error ends the term.
+	Maintain(ctx context.Context) error
 }
 
 // Gate is safe for concurrent use.
@@ -107,7 +107,7 @@ func (g *Gate) admit(ctx context.Context) (t *term) {
 func (g *Gate) wait(ctx context.Context, wake <-chan struct{}) {
 	defer g.change(func() { g.waiting-- })
 	var dismissed chan struct{}
-	for waited, mayWait := time.Duration(0), true; mayWait && waited < maxWait; waited += strayWait {
+	for waited, mayWait := time.Duration(0), true; mayWait && waited < maxWait; waited += closedWait {
 		g.change(func() { dismissed = g.dismissed })
 		select {
 		case <-ctx.Done():
@@ -116,7 +116,7 @@ func (g *Gate) wait(ctx context.Context, wake <-chan struct{}) {
 			return
 		case <-dismissed:
 			return
-		case <-time.After(strayWait):
+		case <-time.After(closedWait):
 		}
 		g.change(func() { mayWait = g.isOpening || g.awaitsRoute })
 	}

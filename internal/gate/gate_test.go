@@ -44,7 +44,7 @@ func (r *rig) Pass(ctx context.Context) error {
 	}
 }
 
-func (*rig) Tend(context.Context) error { return nil }
+func (*rig) Maintain(context.Context) error { return nil }
 
 func listen(t *testing.T) net.Listener {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -18,8 +18,8 @@ const quietBarriers = 2
 // Replies may keep coming, as to a subscriber of messages that do not come through the gate. A drain gives up after both
 // so many barriers and so much time, since on a slow machine the time alone would cut off ordinary replies.
 const (
-	patientBarriers = 10
-	drainPatience   = 200 * time.Millisecond
+	drainBarrierLimit = 10
+	drainTimeLimit    = 200 * time.Millisecond
 )
 
 // term runs the barriers for the connections that it has admitted.
@@ -55,14 +55,14 @@ func newTerm(ctx context.Context, stats *statistics) *term {
 
 func (t *term) run(ctx context.Context, barrier Barrier) (err error) {
 	defer func() { close(t.replaceBatch(nil).done) }()
-	tend := time.NewTicker(tendInterval)
-	defer tend.Stop()
+	maintenance := time.NewTicker(maintainInterval)
+	defer maintenance.Stop()
 	for err == nil {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-tend.C:
-			err = barrier.Tend(ctx)
+		case <-maintenance.C:
+			err = barrier.Maintain(ctx)
 		case <-t.wanted:
 			err = t.passBatch(ctx, barrier)
 		}
@@ -154,11 +154,12 @@ func (t *term) drain(ctx context.Context) (resume func()) {
 	began := time.Now()
 	for passed, quiet := 0, 0; quiet < quietBarriers; passed++ {
 		before := t.transfers.Load()
-		givesUp := passed >= patientBarriers && time.Since(began) > drainPatience
+		givesUp := passed >= drainBarrierLimit && time.Since(began) > drainTimeLimit
 		if givesUp || !t.awaitBarrierUntil(ctx) {
 			break
 		}
-		if quiet++; t.hasUnreadReplies() || t.transfers.Load() != before {
+		quiet++
+		if t.hasUnreadReplies() || t.transfers.Load() != before {
 			quiet = 0
 		}
 	}

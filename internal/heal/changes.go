@@ -40,7 +40,8 @@ func (c PrimaryChange) Describe(end time.Time) string {
 // for the last plan, and lastPrimary the primary that was recorded with it.
 func FollowGroup(before PrimaryChange, lastPrimary string, plan group.Plan, now time.Time) PrimaryChange {
 	promotes := plan.Has(topology.Promote)
-	handsOver := plan.Has(topology.HandOver) || plan.Reason == topology.HandingOver && plan.Primary == ""
+	isMidHandover := plan.Reason == topology.HandingOver && plan.Primary == ""
+	handsOver := plan.Has(topology.HandOver) || isMidHandover
 	foundAnother := plan.Primary != "" && plan.Primary != lastPrimary
 	switch since := cmp.Or(before.Since, now); {
 	case promotes: // The plan that promotes knows best why.

@@ -72,11 +72,13 @@ func followDataset(recorded string, primary *observe.Server) (dataset string, re
 	member, held := primary.Member, primary.Status.Copy
 	hasNothingToLose := !member.Durable && held.Keys == 0
 	isAboutToRestart := member.Outdated || member.Terminating
-	if member.Agentless || hasNothingToLose && isAboutToRestart {
+	if member.Agentless || (hasNothingToLose && isAboutToRestart) {
 		return "", false
 	}
 	// The agents of 0.1.0 forget the start of a full history, and with it the identity.
-	return held.Dataset(), recorded != "" && held.Dataset() != recorded && !held.Timelines.IsFull()
+	mayHaveForgotten := held.Timelines.IsFull()
+	hasChanged := recorded != "" && held.Dataset() != recorded
+	return held.Dataset(), hasChanged && !mayHaveForgotten
 }
 
 func dataLost() (report status.Report) {

@@ -13,8 +13,8 @@ import (
 	"github.com/redis-operator/redis-operator/internal/status"
 )
 
-// oomKillMemory is how long the OOMKilled condition names a pod. It is as long as Kubernetes keeps an event by default.
-const oomKillMemory = time.Hour
+// oomKillRetention is how long the OOMKilled condition names a pod. It is as long as Kubernetes keeps an event by default.
+const oomKillRetention = time.Hour
 
 // oomKills keeps the OOMKilled condition, with an event for each kill that it did not list before. Only the kubelet
 // can tell: under cgroup v2 the kernel kills the agent together with its server.
@@ -23,7 +23,7 @@ func oomKills(pods []inventory.Pod, conditions status.Conditions, now time.Time)
 	var kills []string
 	for _, pod := range pods {
 		killedAt := lastOOMKill(pod.Container(pod.Workload.ContainerName()))
-		left := oomKillMemory - now.Sub(killedAt)
+		left := oomKillRetention - now.Sub(killedAt)
 		if killedAt.IsZero() || left <= 0 {
 			continue
 		}

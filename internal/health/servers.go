@@ -43,7 +43,7 @@ var reasons = map[topology.Reason]string{
 func Servers(snapshot inventory.Snapshot, servers observe.Servers, step topology.Step) (report status.Report) {
 	refusal := refusedWrites(servers, step)
 	// A step that stalls for want of an answer from a full server would advise forcing a primary.
-	if refusal != nil && step.Reason == topology.BetterCopyMayExist && servers.Any(turnsUsAway) {
+	if refusal != nil && step.Reason == topology.BetterCopyMayExist && servers.Any(refusesOperator) {
 		step.Reason, step.Message = topology.WaitingForPods, refusal.Message
 	}
 

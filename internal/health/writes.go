@@ -25,7 +25,7 @@ var refusalReasons = map[writable.Cause]string{
 	writable.Paused:   v1beta2.ReasonWritesPaused,
 }
 
-func turnsUsAway(s *observe.Server) bool {
+func refusesOperator(s *observe.Server) bool {
 	return s.Status.Refusal.Detail == writable.TurnedAway.Detail
 }
 
@@ -39,8 +39,8 @@ func refusedWrites(servers observe.Servers, step topology.Step) *status.Problem 
 		if refusal.Cause == "" || !answers {
 			continue
 		}
-		followsFromPeers := refusal.Cause == writable.Replicas || refusal.Detail == writable.ClusterDown.Detail
-		if step.Reason != "" && (followsFromPeers || !refusal.Lasting) {
+		stepExplainsIt := step.Reason != "" && (refusal.IsForLackOfPeers() || !refusal.Lasting)
+		if stepExplainsIt {
 			continue
 		}
 		found.NotReady(&status.Problem{

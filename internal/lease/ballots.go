@@ -148,7 +148,7 @@ func (v *Ballots) judge(now time.Time, b *ballot, c Candidacy, server Server) Ve
 	backing := c.Backing
 	votedForAnother := b.vote != Vote{} && (b.vote.Candidate != c.Vote.Candidate || b.vote.Process != c.Vote.Process)
 	// A vote for an earlier run of the candidate's own server can lead to nothing.
-	isSpent := votedForAnother && b.vote.Candidate != c.Vote.Candidate && !slices.Contains(backing.Restarted, b.vote.Candidate)
+	votedForRival := votedForAnother && b.vote.Candidate != c.Vote.Candidate && !slices.Contains(backing.Restarted, b.vote.Candidate)
 	isPromised := now.Before(b.promisedUntil) && !backing.Forced
 	isBehind := b.roster.Successors[c.Vote.Candidate] != c.Vote.Process
 	hasNewerCopy := b == v.own && v.isSuccessor(server) && server.Offset > c.Offset
@@ -158,7 +158,7 @@ func (v *Ballots) judge(now time.Time, b *ballot, c Candidacy, server Server) Ve
 		return Standing
 	case isPromised: // guard: lease-promise-is-kept
 		return Promised
-	case isSpent && !backing.Forced: // guard: lease-one-vote
+	case votedForRival && !backing.Forced: // guard: lease-one-vote
 		return VotedOther
 	case backing.Unopposed:
 		return InFavour

@@ -203,7 +203,9 @@ func (h *Holder) releaseConfirmed() {
 		if b.removedIn == 0 {
 			return false
 		}
-		return h.allConfirmed(b.removedIn, name) || b.isDismissed && h.allConfirmed(b.removedIn, b.awaited...)
+		knowsItself := h.allConfirmed(b.removedIn, name)
+		votersKnow := b.isDismissed && h.allConfirmed(b.removedIn, b.awaited...)
+		return knowsItself || votersKnow
 	})
 	if h.allConfirmed(h.votersChangedIn, slices.Collect(maps.Keys(h.bound))...) {
 		h.formerVoters = nil

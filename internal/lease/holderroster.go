@@ -140,8 +140,9 @@ func (h *Holder) wantedMembers(now time.Time) []Voter {
 		p := h.peers[name]
 		isAttached := p.attachedAt.Equal(now)
 		wasAttached := h.roster.IsVoter(name) && now.Sub(p.attachedAt) < detachedDurations*h.duration
-		isReplica := isAttached || wasAttached && name != h.roster.Witness.Name
-		if h.bound[name] != nil || isReplica && h.hasAnswered(now, name) {
+		isReplica := isAttached || (wasAttached && name != h.roster.Witness.Name)
+		isAnsweringReplica := isReplica && h.hasAnswered(now, name)
+		if h.bound[name] != nil || isAnsweringReplica {
 			members = append(members, p.answer.Voter)
 		}
 	}

@@ -31,12 +31,15 @@ func (s situation) decide() (next *absence, report status.Report) {
 		outlook := "It is being replaced."
 		switch {
 		case s.now.Before(due):
-			outlook, waiting = fmt.Sprintf("It is replaced from %s on.", due.UTC().Format(time.RFC3339)), v1beta2.ReasonWaitingForNode
+			outlook = fmt.Sprintf("It is replaced from %s on.", due.UTC().Format(time.RFC3339))
+			waiting = v1beta2.ReasonWaitingForNode
 			report.RequeueIn(due.Sub(s.now))
 		case s.obstacles[name] != "":
-			outlook, blocked = fmt.Sprintf("It is not replaced while %s.", s.obstacles[name]), v1beta2.ReasonReplacementUnsafe
+			outlook = fmt.Sprintf("It is not replaced while %s.", s.obstacles[name])
+			blocked = v1beta2.ReasonReplacementUnsafe
 		case s.refusals[name] != "":
-			outlook, refused = s.refusals[name], v1beta2.ReasonVolumeNotRetained
+			outlook = s.refusals[name]
+			refused = v1beta2.ReasonVolumeNotRetained
 		case next == nil:
 			next = &s.absences[i]
 		}

@@ -107,8 +107,11 @@ func (r Replacer) inspect(ctx context.Context, pod inventory.Pod) (a absence, is
 		return a, false, nil // Only a finalizer keeps it.
 	}
 	node, err := r.Reader.Node(ctx, pod.NodeName())
-	if err != nil || !node.IsAway() && !isUnschedulable(pod) {
+	if err != nil {
 		return a, false, err
+	}
+	if !node.IsAway() && !isUnschedulable(pod) {
+		return a, false, nil
 	}
 	var volumes []volume
 	if isNeededAgain := pod.Ordinal < pod.Workload.Replicas; isNeededAgain {

@@ -34,12 +34,7 @@ type Primary struct {
 func (p Primary) collectLag(ctx context.Context, key Key, out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	conn, err := p.Login.Dial(ctx, p.Address)
-	if err != nil {
-		return
-	}
-	defer conn.Close()
-	info, err := conn.Info(ctx)
+	info, err := p.Login.Info(ctx, p.Address)
 	if err != nil || !info.IsPrimary {
 		return
 	}

@@ -48,7 +48,7 @@ func (o *Options) Manager(config *rest.Config, cacheOptions cache.Options) (mana
 
 	metrics := metricsserver.Options{BindAddress: o.MetricsAddress, SecureServing: o.MetricsSecure}
 	if o.MetricsSecure {
-		metrics.FilterProvider = guardMetrics
+		metrics.FilterProvider = authorizeMetrics
 	}
 	return manager.Options{
 		Cache:                  cacheOptions,

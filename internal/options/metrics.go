@@ -14,9 +14,9 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
-// guardMetrics admits the callers whom RBAC allows the path. controller-runtime's own filter links in the API server's
+// authorizeMetrics admits the callers whom RBAC allows the path. controller-runtime's own filter links in the API server's
 // libraries, which add 27 MB to the program.
-func guardMetrics(config *rest.Config, httpClient *http.Client) (metricsserver.Filter, error) {
+func authorizeMetrics(config *rest.Config, httpClient *http.Client) (metricsserver.Filter, error) {
 	kube, err := client.New(config, client.Options{HTTPClient: httpClient})
 	limiter := newReviewLimiter(func(r *http.Request) (int, error) { return review(r.Context(), kube, r) }, clock.RealClock{})
 	return func(log logr.Logger, next http.Handler) (http.Handler, error) {

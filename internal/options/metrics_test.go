@@ -30,7 +30,7 @@ func TestSecureMetricsNeedATokenAndARole(t *testing.T) {
 			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name},
 			Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: namespace, Name: "scraper"}},
 		})))
-	filter, err := guardMetrics(env.Config, nil)
+	filter, err := authorizeMetrics(env.Config, nil)
 	redistest.Must(t, err)
 	handler, err := filter(logr.Discard(), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }))
 	redistest.Must(t, err)

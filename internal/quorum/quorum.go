@@ -14,7 +14,7 @@ func (s Set) Majority() int { return len(s)/2 + 1 }
 func (s Set) HasMajorityIn(holders []string) bool { return s.count(holders) >= s.Majority() }
 
 // IsCoveredBy reports whether every majority includes one of these pods.
-func (s Set) IsCoveredBy(witnesses []string) bool { return len(s)-s.count(witnesses) < s.Majority() }
+func (s Set) IsCoveredBy(pods []string) bool { return len(s)-s.count(pods) < s.Majority() }
 
 func (s Set) count(names []string) (count int) {
 	for _, member := range s {

@@ -7,19 +7,7 @@ import (
 	"strings"
 
 	goredis "github.com/redis/go-redis/v9"
-
-	"github.com/redis-operator/redis-operator/internal/redisconf"
 )
-
-// DeclareUsers creates users on a running server, or resets those that exist, in one round trip. A refused user does
-// not stop the ones after it.
-func (c *Conn) DeclareUsers(ctx context.Context, users redisconf.ACL) error {
-	return c.pipelined(ctx, "ACL", func(pipe goredis.Pipeliner) {
-		for _, user := range users {
-			pipe.ACLSetUser(ctx, user.Name, append([]string{"reset"}, user.Rules...)...)
-		}
-	})
-}
 
 // AnnounceAs sets replica-announce-ip unless it is set, and then closes the link to the primary, which learns the
 // address only when the replica connects.

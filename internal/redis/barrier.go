@@ -23,9 +23,9 @@ type Barrier struct {
 	release engine.Engine
 }
 
-// Barrier takes the connection over. A slow command may keep the server from answering for as long as patience.
-func (c *Conn) Barrier(release engine.Engine, patience time.Duration) Barrier {
-	return Barrier{client: c.client.WithTimeout(patience), release: release}
+// Barrier takes the connection over. A slow command may keep the server from answering for as long as timeout.
+func (c *Conn) Barrier(release engine.Engine, timeout time.Duration) Barrier {
+	return Barrier{client: c.client.WithTimeout(timeout), release: release}
 }
 
 // Progress is the result of one Await.

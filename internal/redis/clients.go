@@ -182,15 +182,3 @@ func (c *Conn) ReleaseWrites(ctx context.Context) error {
 		pipe.ClientUnpause(ctx)
 	})
 }
-
-// atomically runs commands with no other client's in between.
-func (c *Conn) atomically(ctx context.Context, name string, queue func(goredis.Pipeliner)) error {
-	_, err := c.client.TxPipelined(ctx, func(pipe goredis.Pipeliner) error {
-		queue(pipe)
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
-}

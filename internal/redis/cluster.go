@@ -30,18 +30,6 @@ func (c *Conn) ClusterServes(ctx context.Context) (bool, error) {
 	return strings.Contains(text, "cluster_state:ok"), err
 }
 
-// pipelined sends the queued commands together. The server then saves nodes.conf once for all of them.
-func (c *Conn) pipelined(ctx context.Context, name string, queue func(goredis.Pipeliner)) error {
-	_, err := c.client.Pipelined(ctx, func(pipe goredis.Pipeliner) error {
-		queue(pipe)
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
-}
-
 // Meet introduces the node to others, or corrects the addresses that it has for them.
 func (c *Conn) Meet(ctx context.Context, peers []Address) error {
 	return c.pipelined(ctx, "CLUSTER MEET", func(pipe goredis.Pipeliner) {

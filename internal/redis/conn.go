@@ -197,3 +197,28 @@ func (c *Conn) Stream() net.Conn {
 	_ = c.socket.SetDeadline(time.Time{})
 	return c.socket
 }
+
+// pipelined sends the queued commands in one round trip. A Cluster node then saves nodes.conf once for all of them. name
+// begins the error.
+func (c *Conn) pipelined(ctx context.Context, name string, queue func(goredis.Pipeliner)) error {
+	_, err := c.client.Pipelined(ctx, func(pipe goredis.Pipeliner) error {
+		queue(pipe)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// atomically runs commands with no other client's in between.
+func (c *Conn) atomically(ctx context.Context, name string, queue func(goredis.Pipeliner)) error {
+	_, err := c.client.TxPipelined(ctx, func(pipe goredis.Pipeliner) error {
+		queue(pipe)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}

@@ -194,26 +194,39 @@ func parseInfo(text string) (Info, error) {
 	}
 	info.ScriptsPassFence = unfencedScriptsPattern.MatchString(version)
 	info.readLimits(f)
-	for i := range f.int("connected_slaves") {
-		line, isListed := f["slave"+strconv.Itoa(i)]
-		if r := splitFields(line, ",", "="); r.address().Port == ArchiverPort {
-			info.HasArchiver = true
-		} else if isListed && r.address().Port != ImporterPort {
-			info.Replicas = append(info.Replicas,
-				Replica{Address: r.address(), Online: r["state"] == "online", Offset: r.int64("offset"), LagSeconds: r.int("lag")})
-		}
-	}
-	for name, line := range f {
-		if strings.HasPrefix(name, "db") && strings.HasPrefix(line, "keys=") {
-			if info.Databases == nil {
-				info.Databases = map[int]int64{}
-			}
-			number, _ := strconv.Atoi(name[len("db"):])
-			info.Databases[number] = splitFields(line, ",", "=").int64("keys")
-			info.Keys += info.Databases[number]
-		}
-	}
+	info.readReplicas(f)
+	info.readKeyspace(f)
 	return info, nil
+}
+
+// readReplicas takes the lines slave0, slave1 and so on.
+func (i *Info) readReplicas(f fields) {
+	for number := range f.int("connected_slaves") {
+		line, isListed := f["slave"+strconv.Itoa(number)]
+		r := splitFields(line, ",", "=")
+		switch address := r.address(); {
+		case address.Port == ArchiverPort:
+			i.HasArchiver = true
+		case isListed && address.Port != ImporterPort:
+			i.Replicas = append(i.Replicas, Replica{Address: address, Online: r["state"] == "online", Offset: r.int64("offset"), LagSeconds: r.int("lag")})
+		}
+	}
+}
+
+// readKeyspace takes the lines db0, db1 and so on.
+func (i *Info) readKeyspace(f fields) {
+	for name, line := range f {
+		suffix, isDatabase := strings.CutPrefix(name, "db")
+		if !isDatabase || !strings.HasPrefix(line, "keys=") {
+			continue
+		}
+		if i.Databases == nil {
+			i.Databases = map[int]int64{}
+		}
+		number, _ := strconv.Atoi(suffix)
+		i.Databases[number] = splitFields(line, ",", "=").int64("keys")
+		i.Keys += i.Databases[number]
+	}
 }
 
 // readLimits takes the fields that say why a server may refuse writes.

@@ -103,13 +103,12 @@ func peers(replies []map[string]string) []Peer {
 // Monitor makes the Sentinel monitor a group that it does not know, logging in to its servers with login.
 func (c *Conn) Monitor(ctx context.Context, group Group, primary Address, login Dialer) error {
 	// One write, so that the Sentinel has the password before it first connects; it would not send it afterwards.
-	_, err := c.client.Pipelined(ctx, func(pipe goredis.Pipeliner) error {
+	err := c.pipelined(ctx, "SENTINEL MONITOR", func(pipe goredis.Pipeliner) {
 		pipe.Do(ctx, "SENTINEL", "MONITOR", group.Name, primary.Host, primary.Port, group.Options["quorum"])
 		pipe.Do(ctx, "SENTINEL", "SET", group.Name, "auth-user", login.User, "auth-pass", login.Password)
-		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("SENTINEL MONITOR: %w", err)
+		return err
 	}
 	return c.Configure(ctx, group)
 }

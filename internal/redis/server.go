@@ -5,12 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
-	"strings"
 	"time"
-
-	goredis "github.com/redis/go-redis/v9"
-
-	"github.com/redis-operator/redis-operator/internal/redisconf"
 )
 
 // Nowhere is a closed loopback port. A replica of it is parked: it keeps its data, and refuses both writes and syncs.
@@ -40,11 +35,8 @@ func (c *Conn) Set(ctx context.Context, name, value string) error {
 
 // Get reads one setting of the running server.
 func (c *Conn) Get(ctx context.Context, name string) (string, error) {
-	values, err := c.client.ConfigGet(ctx, name).Result()
-	if err != nil {
-		return "", fmt.Errorf("CONFIG GET %s: %w", name, err)
-	}
-	return values[name], nil
+	values, err := c.GetKnown(ctx, []string{name})
+	return values[name], err
 }
 
 // GetKnown reads several settings, and leaves out those that the server cannot report.
@@ -97,37 +89,4 @@ func (c *Conn) Unpause(ctx context.Context) error { return c.do(ctx, "CLIENT", "
 // Save writes a snapshot, during which the server does nothing else. It may take up to limit.
 func (c *Conn) Save(ctx context.Context, limit time.Duration) error {
 	return c.client.WithTimeout(limit).Save(ctx).Err()
-}
-
-// DeleteUsers removes users and closes their connections.
-func (c *Conn) DeleteUsers(ctx context.Context, users redisconf.ACL) error {
-	command := []string{"ACL", "DELUSER"}
-	for _, user := range users {
-		command = append(command, user.Name)
-	}
-	return c.do(ctx, command...)
-}
-
-// TryRules returns why the server refuses each list of ACL rules, or "" for one that it takes. It leaves a user behind.
-func (c *Conn) TryRules(ctx context.Context, lists [][]string) ([]string, error) {
-	replies, _ := c.client.Pipelined(ctx, func(pipe goredis.Pipeliner) error { // Each reply has its own error.
-		for _, rules := range lists {
-			pipe.ACLSetUser(ctx, "trial", append([]string{"reset"}, rules...)...)
-		}
-		return nil
-	})
-	refusals := make([]string, len(lists))
-	for i, reply := range replies {
-		if err := reply.Err(); IsReply(err) {
-			refusals[i] = strings.TrimPrefix(err.Error(), "ERR ")
-		} else if err != nil {
-			return nil, fmt.Errorf("ACL SETUSER: %w", err)
-		}
-	}
-	return refusals, nil
-}
-
-// Grant adds rules to a user.
-func (c *Conn) Grant(ctx context.Context, user string, rules ...string) error {
-	return c.do(ctx, append([]string{"ACL", "SETUSER", user}, rules...)...)
 }

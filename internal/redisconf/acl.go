@@ -24,23 +24,6 @@ type User struct {
 	Origin string `json:"origin,omitempty"`
 }
 
-// Open reports whether anyone can log in as the user. Rules apply from left to right, in any letter case.
-func (u User) Open() bool {
-	var on, noPassword bool
-	for _, rule := range u.Rules {
-		rule = strings.ToLower(rule)
-		switch {
-		case rule == "on" || rule == "off":
-			on = rule == "on"
-		case rule == "reset":
-			on, noPassword = false, false
-		case rule == "nopass" || rule == "resetpass" || strings.HasPrefix(rule, "#"):
-			noPassword = rule == "nopass"
-		}
-	}
-	return on && noPassword
-}
-
 // ACL is the content of an ACL file.
 type ACL []User
 

@@ -45,29 +45,46 @@ func (a ACL) CheckPasswords() error {
 // NoPassword stands for any password, among those that Passwords returns.
 const NoPassword = "nopass"
 
+// Open reports whether anyone can log in as the user.
+func (u User) Open() bool {
+	login := u.loginState()
+	return login.isOn && login.needsNoPassword
+}
+
 // Passwords returns the hashes with which the user can log in.
-func (u User) Passwords() (hashes []string) {
-	if u.Open() {
+func (u User) Passwords() []string {
+	switch login := u.loginState(); {
+	case !login.isOn:
+		return nil
+	case login.needsNoPassword:
 		return []string{NoPassword}
+	default:
+		return login.hashes
 	}
-	var on bool
+}
+
+// loginState is what a user's rules say about logging in.
+type loginState struct {
+	isOn, needsNoPassword bool
+	hashes                []string
+}
+
+// loginState applies the rules as the server does: from left to right, in any letter case.
+func (u User) loginState() (login loginState) {
 	for _, rule := range u.Rules {
 		rule = strings.ToLower(rule)
 		switch {
 		case rule == "on" || rule == "off":
-			on = rule == "on"
+			login.isOn = rule == "on"
 		case rule == "reset":
-			on, hashes = false, nil
-		case rule == "resetpass" || rule == "nopass":
-			hashes = nil
+			login = loginState{}
+		case rule == "nopass" || rule == "resetpass":
+			login.needsNoPassword, login.hashes = rule == "nopass", nil
 		case strings.HasPrefix(rule, "#"):
-			hashes = append(hashes, rule)
+			login.needsNoPassword, login.hashes = false, append(login.hashes, rule)
 		case strings.HasPrefix(rule, "!"):
-			hashes = slices.DeleteFunc(hashes, func(hash string) bool { return hash[1:] == rule[1:] })
+			login.hashes = slices.DeleteFunc(login.hashes, func(hash string) bool { return hash[1:] == rule[1:] })
 		}
 	}
-	if !on {
-		return nil
-	}
-	return hashes
+	return login
 }

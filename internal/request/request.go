@@ -31,7 +31,8 @@ func Read(snapshot inventory.Snapshot) (requests Requests) {
 		return strings.ToLower(strings.TrimSpace(snapshot.Instance.GetAnnotations()[annotation]))
 	}
 	switchover, force := valueOf(v1beta2.AnnotationSwitchover), valueOf(v1beta2.AnnotationForcePrimary)
-	if main := snapshot.Main; switchover == v1beta2.SwitchoverAny && main.Replicas > 1 && !main.IsCluster() {
+	isGroupWithReplicas := snapshot.Main.Replicas > 1 && !snapshot.Main.IsCluster()
+	if switchover == v1beta2.SwitchoverAny && isGroupWithReplicas {
 		requests.Switchover = topology.AnyMember
 	}
 	for _, pod := range snapshot.DataPods() {
@@ -132,7 +133,8 @@ func isSetByHand(object metav1.Object, annotation string) bool {
 // updateAnnotation sets an annotation that asked for the pod named to what is left of the request, or removes it.
 func updateAnnotation(ctx context.Context, resource *status.Resource, annotation, named, left string) (report status.Report, err error) {
 	given, isPresent := resource.Stored().GetAnnotations()[annotation]
-	if !isPresent || left != "" && left == named {
+	isUnchanged := left != "" && left == named
+	if !isPresent || isUnchanged {
 		return report, nil
 	}
 	if named == "" {

@@ -35,6 +35,11 @@ type Refusal struct {
 	Lasting bool `json:"lasting,omitempty"`
 }
 
+// IsForLackOfPeers reports whether the server refuses writes because it has lost its replicas, or most of its Cluster.
+func (r Refusal) IsForLackOfPeers() bool {
+	return r.Cause == Replicas || r.Detail == ClusterDown.Detail
+}
+
 // Refusals that the server does not put into an error reply.
 var (
 	WritesPaused = Refusal{Cause: Paused, Detail: "writes are paused; CLIENT UNPAUSE ends that"}

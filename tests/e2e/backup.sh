@@ -32,8 +32,9 @@ credentials_with_key() {
 
 make_certificate() {
   dir=$(mktemp -d)
-  certificate "$dir/tls" outside
-  k create secret generic tls --from-file "$dir" --from-file "ca.crt=$dir/tls.crt"
+  certificate "$dir/ca"
+  certificate "$dir/tls" outside "$dir/ca"
+  k create secret generic tls --from-file "$dir/tls.crt" --from-file "$dir/tls.key" --from-file "$dir/ca.crt"
   rm -r "$dir"
 }
 

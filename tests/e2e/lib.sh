@@ -83,7 +83,7 @@ refused() {
   case $got in *"$text"*) ;; *) fail "the refusal of $* does not name $text: $got" ;; esac
 }
 
-# certificate PATH NAME [CA_PATH] writes PATH.crt and PATH.key.
+# certificate PATH [HOST CA_PATH] writes PATH.crt and PATH.key: a new CA, or a certificate that CA_PATH signs for HOST.
 certificate() { go run ../../../hack/certgen "$@"; }
 
 OPERATOR=app.kubernetes.io/name=redis-operator

@@ -231,7 +231,7 @@ func embeddedSentinel(t *rapid.T) v1beta2.EmbeddedSentinel {
 	}
 }
 
-func watchedGroup(t *rapid.T) v1beta2.RedisSentinelConfig {
+func monitoredGroup(t *rapid.T) v1beta2.RedisSentinelConfig {
 	return v1beta2.RedisSentinelConfig{
 		RedisReplicationName:     "redis-replication",
 		MasterGroupName:          pick(t, "", "mymaster", "shop.cache_1"),

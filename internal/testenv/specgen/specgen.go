@@ -66,7 +66,7 @@ func RedisSentinel() *rapid.Generator[*v1beta2.RedisSentinel] {
 			CommonSpec:          commonSpec(t),
 			Placement:           placement(t),
 			Probes:              probes(t),
-			RedisSentinelConfig: maybe(t, watchedGroup(t)),
+			RedisSentinelConfig: maybe(t, monitoredGroup(t)),
 			VolumeMount:         extraVolumes(t),
 			PDB:                 optional(t, budget),
 			PodManagementPolicy: podManagement(t),

@@ -64,9 +64,12 @@ func mayHaveBeenReplaced(s *clusterState, primary *node, silent []topology.Membe
 		return false
 	}
 	electionWasPlanned := slices.Contains(s.Behind, primary.Name)
-	return hasLostSlots(s, primary) || slices.ContainsFunc(silent, func(m topology.Member) bool {
-		return m.Copy.Timelines.DescendsFrom(primary.Copy.Timelines) || electionWasPlanned && m.MayHoldUnseenCopy()
-	})
+	mayHaveBeenPromoted := func(m topology.Member) bool {
+		hasNewerTimeline := m.Copy.Timelines.DescendsFrom(primary.Copy.Timelines)
+		mayHaveWonUnseen := electionWasPlanned && m.MayHoldUnseenCopy()
+		return hasNewerTimeline || mayHaveWonUnseen
+	}
+	return hasLostSlots(s, primary) || slices.ContainsFunc(silent, mayHaveBeenPromoted)
 }
 
 // isResuming reports whether the plan gets a suspended owner going again, which unlike a failover loses nothing.

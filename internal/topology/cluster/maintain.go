@@ -11,10 +11,8 @@ import (
 func maintain(s *clusterState, plan *Plan) {
 	trackResharding(s, plan)
 	plan.ReplaceUnusedVolumes(s.members)
+	plan.RestartBroken(s.members) // That is how a reverted spec recovers.
 	for _, n := range s.nodes {
-		if n.IsBroken() && n.Outdated && !n.Terminating {
-			plan.Do(topology.Restart, n.Name) // That is how a reverted spec recovers.
-		}
 		if n.HandingOver {
 			plan.Cause = handoverCause(s, n)
 			plan.Report(topology.HandingOver, "%s is handing over", n.Name)

@@ -19,8 +19,7 @@ func placeReplicas(s *clusterState, plan *Plan) {
 		if n.ScalingIn {
 			continue
 		}
-		isSpare := !n.shard.kept && !n.shard.hasSlots()
-		if isSpare {
+		if n.shard.isSpare() {
 			moveToShard(s, plan, n, placer.place(n))
 		} else if needsRepointing(n) {
 			replicate(plan, n, n.shard.primary)

@@ -22,8 +22,7 @@ func shardsToRecord(s *clusterState) []Shard {
 	var shards []Shard
 	usedNames := map[string]bool{}
 	for _, sh := range s.shards {
-		isSpare := !sh.hasSlots() && !sh.kept
-		if isSpare || len(sh.members) == 0 {
+		if sh.isSpare() || len(sh.members) == 0 {
 			continue
 		}
 		recorded := Shard{Name: shardName(sh, usedNames, len(s.shards)), Primary: primaryToRecord(sh), Slots: sh.slots}

@@ -25,6 +25,9 @@ type shard struct {
 
 func (sh *shard) hasSlots() bool { return len(sh.slots) > 0 }
 
+// isSpare reports whether the shard has no slots and is to get none, so that its members can go to other shards.
+func (sh *shard) isSpare() bool { return !sh.kept && !sh.hasSlots() }
+
 // isServing reports whether the shard's primary has joined, answers, and is in fact a primary. It need not have slots.
 func (sh *shard) isServing() bool {
 	if sh.primary == nil {

@@ -83,20 +83,23 @@ func isCoveredRebootedCopy(m, primary topology.Member) bool {
 	return m.Copy.Timelines.Head() == beforeReboot && isCovered
 }
 
+// isNewlyAdopted reports whether an adopted pod is primary in a group for which the operator has stored no state yet.
+func (g Group) isNewlyAdopted(primary topology.Member) bool {
+	return g.State.Primary == "" && primary.Agentless
+}
+
 // wroteAfterFailover reports whether an adopted primary kept taking writes after its successor was promoted. It had no
 // fence and the operator made no failover, so those writes are a fork that a person has to decide on.
 func wroteAfterFailover(g Group, primary, successor topology.Member) bool {
-	isNewlyAdopted := g.State.Primary == "" && primary.Agentless
 	forkOffset := successor.Copy.Timelines.Head().ParentEnd
-	return isNewlyAdopted && primary.Copy.InMemorySinceSync && primary.Copy.Offset > forkOffset
+	return g.isNewlyAdopted(primary) && primary.Copy.InMemorySinceSync && primary.Copy.Offset > forkOffset
 }
 
 // possibleRivals lists the members that must answer before a newly adopted primary is accepted. There are none if a
 // replica, the Sentinels or the user confirm that it is the primary.
 func possibleRivals(g Group, primary topology.Member) []topology.Member {
-	isNewlyAdopted := g.State.Primary == "" && primary.Agentless
 	isConfirmed := len(primary.Acking) > 0 || g.mostSentinelsName(primary) || g.Force == primary.Name
-	if !isNewlyAdopted || isConfirmed {
+	if !g.isNewlyAdopted(primary) || isConfirmed {
 		return nil
 	}
 	return g.where(topology.Member.MayBeWriting)

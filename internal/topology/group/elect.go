@@ -134,7 +134,7 @@ func bestCopy(g Group, holders []topology.Member) (topology.Member, bool) {
 	case len(g.State.Quorum.Current) > 0: // Too many have crashed, so a confirmed write may be only in their files.
 		byEstimate := func(a, b topology.Member) int { return cmp.Compare(a.Copy.EstimatedOffset(), b.Copy.EstimatedOffset()) }
 		highest = slices.MaxFunc(append([]topology.Member{highest}, newest...), byEstimate)
-		if isWitness(highest) { // guard: quorum-witness-beats-files
+		if hasIntactCopy(highest) { // guard: quorum-witness-beats-files
 			return highest, true
 		}
 	case wasInSync(g, highest):
@@ -283,7 +283,7 @@ func parkReplicas(g Group, plan *Plan, chosen topology.Member) (wait time.Durati
 
 // promote is stage 6. election is nil if the chosen member takes part in no lease.
 func promote(g Group, plan *Plan, chosen topology.Member, election *lease.Backing) {
-	if chosen.Name != g.Force && parkWitnesses(g, plan, chosen) { // guard: quorum-parks-witnesses
+	if chosen.Name != g.Force && parkQuorumMembers(g, plan, chosen) { // guard: quorum-parks-witnesses
 		return
 	}
 	killFrozenPrimaries(g, plan)

@@ -39,7 +39,8 @@ func adjustFence(g Group, plan *Plan, primary topology.Member) {
 		wanted = 0
 	}
 	mayLower := !g.sentinelsMayPromote(primary, away) && !g.hasRivalOfEarlierTerm(primary)
-	if wanted > primary.Fence || wanted < primary.Fence && mayLower {
+	isTooLow, isTooHigh := primary.Fence < wanted, primary.Fence > wanted
+	if isTooLow || (isTooHigh && mayLower) {
 		plan.setFence(primary.Name, wanted)
 	}
 	// Replicas carry the full fence, so that it is in place whoever promotes them.

@@ -11,8 +11,8 @@ import (
 // State.Quorum.Current has it. So a promotion must see a witness from every such majority, at a time when the old primary
 // can no longer form one.
 
-// isWitness reports whether a member is sure to have every write that it has confirmed. One that has crashed may not.
-func isWitness(m topology.Member) bool {
+// hasIntactCopy reports whether a member is sure to have every write that it has confirmed. One that has crashed may not.
+func hasIntactCopy(m topology.Member) bool {
 	return m.IsUp() && (m.Copy.InMemorySinceSync || m.Copy.SavedInFull)
 }
 
@@ -22,14 +22,14 @@ func (g Group) counts(m topology.Member) bool { return slices.Contains(g.State.Q
 // seesEveryConfirmedWrite reports whether each write that the gate has acknowledged is on a member that answers.
 func (g Group) seesEveryConfirmedWrite() bool {
 	current := g.State.Quorum.Current
-	return len(current) > 0 && current.IsCoveredBy(topology.Names(g.where(isWitness)))
+	return len(current) > 0 && current.IsCoveredBy(topology.Names(g.where(hasIntactCopy)))
 }
 
-// parkWitnesses reports whether the promotion of chosen must wait for a later step. A witness that still follows the old
+// parkQuorumMembers reports whether the promotion of chosen must wait for a later step. A witness that still follows the old
 // primary could confirm a write after the copies have been ranked. What chosen itself confirms is not lost.
-func parkWitnesses(g Group, plan *Plan, chosen topology.Member) (mustWait bool) {
+func parkQuorumMembers(g Group, plan *Plan, chosen topology.Member) (mustWait bool) {
 	following := g.where(func(m topology.Member) bool {
-		mayStillConfirm := g.counts(m) && isWitness(m) && m.Follows != ""
+		mayStillConfirm := g.counts(m) && hasIntactCopy(m) && m.Follows != ""
 		return mayStillConfirm && m.Name != chosen.Name
 	})
 	if len(following) == 0 {

@@ -60,8 +60,9 @@ func demote(g Group) Plan {
 // ends. The token outlives that server, and is withdrawn once the group has gone on to another timeline.
 func demotionToken(g Group, importer topology.Member) history.Token {
 	held, offered := importer.Copy, g.Import.DemotionToken
+	hasMovedOn := !held.IsEmpty() && held.Timelines.Head().ID != offered.Timeline
 	switch {
-	case !offered.IsZero() && (held.IsEmpty() || held.Timelines.Head().ID == offered.Timeline):
+	case !offered.IsZero() && !hasMovedOn:
 		return offered
 	case followsSource(importer) && held.Authoritative && held.InMemorySinceSync:
 		return held.Token()

@@ -35,7 +35,7 @@ keep_output() {
 } >>"$work/output"
 
 step start
-for ca in first second; do certificate "$work/$ca" "$ca"; done
+for ca in first second; do certificate "$work/$ca"; done
 cat "$work/first.crt" "$work/second.crt" >"$work/ca.crt"
 issue first
 put_secret acl --from-literal 'user.acl=user app on >marker-app-1 ~* +@all'

@@ -5,7 +5,7 @@ STORE_URL=https://store:8333
 
 start_store() {
   dir=$(mktemp -d)
-  certificate "$dir/ca" ca
+  certificate "$dir/ca"
   certificate "$dir/store" store "$dir/ca"
   k create secret generic store-tls --from-file "public.crt=$dir/store.crt" --from-file "private.key=$dir/store.key"
   k create secret generic s3-credentials --from-file "$dir/ca.crt" \

@@ -1,6 +1,6 @@
-// Package standby keeps the operator's pods from all staying on one node. They end up so when they start while no other
+// Package operatorspread keeps the operator's pods from all staying on one node. They end up so when they start while no other
 // node can take them, and Kubernetes never moves a running pod. The loss of that node would then delay every failover.
-package standby
+package operatorspread
 
 import (
 	"context"
