@@ -58,8 +58,8 @@ func sameShardTerm(s PodSet, topologyKey string) corev1.PodAffinityTerm {
 	}
 }
 
-// withoutLabelKeys returns an anti-affinity as an older API server stores it. Asking for more would be applied again in
-// every reconcile.
+// withoutLabelKeys returns the affinity without matchLabelKeys, as an API server before 1.31 stores it. With them, the
+// stored object would never match, and would be applied again in every reconcile.
 func withoutLabelKeys(given *corev1.Affinity) *corev1.Affinity {
 	if given == nil || given.PodAntiAffinity == nil {
 		return given

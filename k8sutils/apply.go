@@ -37,7 +37,7 @@ var comparison = func() conversion.Equalities {
 // Fields that others have added stay, and cost no write.
 func Apply(ctx context.Context, writer client.Writer, desired, live client.Object) (bool, error) {
 	kind := desired.GetObjectKind().GroupVersionKind()
-	// The fingerprint shows fields that we no longer set, and the comparison those that others have changed.
+	// A changed fingerprint shows that we have dropped a field. The comparison shows that someone else has changed one.
 	desired.SetAnnotations(merge(desired.GetAnnotations(), map[string]string{annotationApplied: fingerprint(desired)}))
 	if live != nil {
 		live = live.DeepCopyObject().(client.Object)

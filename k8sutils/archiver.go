@@ -35,7 +35,8 @@ func ArchiverName(schedule *v1beta2.RedisBackupSchedule) string {
 	return JobName(standInBackup(schedule), backupapi.Archive)
 }
 
-// standInBackup describes an archive as a backup, whose pods need the same.
+// standInBackup returns a RedisBackup that stands for a schedule's archive, so that the builders of backup Jobs can build
+// the archiver's pod.
 func standInBackup(schedule *v1beta2.RedisBackupSchedule) *v1beta2.RedisBackup {
 	return &v1beta2.RedisBackup{
 		ObjectMeta: schedule.ObjectMeta,
@@ -75,7 +76,8 @@ func Archiver(schedule *v1beta2.RedisBackupSchedule, source []PodSet, credential
 	}
 }
 
-// leaveLostNodeSoon replaces the tolerations that name a node's failure. The servers' are meant for pods with volumes.
+// leaveLostNodeSoon makes a pod leave a failed node after lostNodeSeconds. It replaces the servers' tolerations for that,
+// which are meant for pods with volumes.
 func leaveLostNodeSoon(inherited []corev1.Toleration) []corev1.Toleration {
 	failures := []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable}
 	tolerations := slices.DeleteFunc(slices.Clone(inherited), func(t corev1.Toleration) bool { return slices.Contains(failures, t.Key) })

@@ -32,7 +32,8 @@ type Connection struct {
 	ClusterNodes                 string
 }
 
-// Connection returns how clients reach an instance whose first set this is, but for TLS. sentinels may be nil.
+// Connection returns how clients reach the instance. s must be its first set, and sentinels may be nil. The caller fills
+// in UsesTLS and CA.
 func (s PodSet) Connection(sentinels *PodSet) Connection {
 	c := Connection{Address: redis.Address{Host: s.ServiceHost(s.EntryServiceName()), Port: int(s.Port)}}
 	if s.IsCluster() {
@@ -73,7 +74,7 @@ func (c Connection) SecretData(username string, password []byte) map[string][]by
 	return data
 }
 
-// ConnectionSecretName returns the name of the connection Secret of an instance whose first set this is.
+// ConnectionSecretName returns the name of the instance's connection Secret. s must be its first set.
 func (s PodSet) ConnectionSecretName() string {
 	if s.IsSentinel() { // A RedisSentinel often has the name of its replication.
 		return v1beta2.ConnectionSecretName(s.Name)

@@ -26,7 +26,8 @@ type Fix struct {
 	appliesTo func(PodSet) bool
 	// apply is nil if the fix is in the agent alone, which each new pod copies from the operator's image.
 	apply func(PodSet, *corev1.PodSpec)
-	// annotations are those that only a new pod is admitted by. The resource's own win over them.
+	// annotations are read by admission webhooks, and so affect only new pods. The resource's own annotations override
+	// them.
 	annotations map[string]string
 }
 

@@ -34,8 +34,8 @@ const (
 	RoleReplica = "slave"
 )
 
-// uncopiedPrefixes start the keys that are never copied from a resource. By some, a GitOps tool marks an object as its
-// own, and it would prune a copy. The others are addressed to this operator, or set by Kubernetes.
+// uncopiedPrefixes start the keys that are never copied from a resource. GitOps tools use some of them to mark their own
+// objects, and would prune an object that has a copy. The others are addressed to this operator, or set by Kubernetes.
 var uncopiedPrefixes = []string{
 	"kubectl.kubernetes.io/last-applied-configuration", "banzaicloud.com/last-applied", "applyset.kubernetes.io/",
 	"argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/", "meta.helm.sh/", "helm.sh/hook",
@@ -114,7 +114,7 @@ func (s PodSet) CopyMetadata(pod *metav1.ObjectMeta) {
 	if len(labels)+len(annotations) > 0 {
 		pod.Annotations[annotationCopied] = joinKeys(labels) + ";" + joinKeys(annotations)
 	}
-	// Not the data's emptyDir, which may hold the only copy.
+	// The data's emptyDir is not listed, because it may hold the only copy.
 	addToList(pod.Annotations, annotationEvictableVolumes, v1beta2.VolumeAgent, v1beta2.VolumeConfig)
 }
 

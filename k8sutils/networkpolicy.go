@@ -43,12 +43,12 @@ func (s PodSet) IngressPolicy(settings agentapi.Settings, related []PodSet) *net
 	}
 }
 
-// backupPorts returns the server's, which a backup reads, and the agent's, which a restore writes to.
+// backupPorts returns the server's port, which a backup reads from, and the agent's, which a restore writes to.
 func backupPorts(s PodSet) []networkingv1.NetworkPolicyPort {
 	return []networkingv1.NetworkPolicyPort{policyPort(s.Port, ""), policyPort(int32(agentapi.Port(int(s.Port))), "")}
 }
 
-// publicPorts returns those that clients and scrapers use.
+// publicPorts returns the ports that clients and scrapers use.
 func publicPorts(s PodSet, settings agentapi.Settings) []networkingv1.NetworkPolicyPort {
 	ports := []networkingv1.NetworkPolicyPort{policyPort(s.Port, "")}
 	if settings.Gate != nil {

@@ -41,7 +41,8 @@ type Relabeling struct {
 	Replacement  string   `json:"replacement"`
 }
 
-// PodMonitorRef names the resource's PodMonitor. The mode is in the name because two kinds can have namesakes.
+// PodMonitorRef names the resource's PodMonitor. The mode is in the name, because resources of two kinds can have the
+// same name.
 func (s PodSet) PodMonitorRef() *metav1.PartialObjectMetadata {
 	ref := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: s.Owner.GetNamespace(), Name: s.Owner.GetName() + "-" + string(s.Mode)}}
 	ref.SetGroupVersionKind(PodMonitorKind)

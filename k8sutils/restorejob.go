@@ -18,7 +18,8 @@ func (s PodSet) CanRestoreInPlace(pod *corev1.Pod) bool {
 	return HasAgent(&pod.ObjectMeta) && !lacksFix(s, pod, fixRestore)
 }
 
-// RestoreAsBackup describes a restore as a backup, whose Job needs the same and is named in the same way.
+// RestoreAsBackup returns a RedisBackup that stands for a restore, so that its Job is built and named like that of a
+// backup.
 func RestoreAsBackup(restore *v1beta2.RedisRestore, from v1beta2.S3Location) *v1beta2.RedisBackup {
 	return &v1beta2.RedisBackup{
 		ObjectMeta: restore.ObjectMeta,

@@ -97,8 +97,9 @@ func dataConfig(s PodSet) redisconf.Config {
 	return config
 }
 
-// volumelessConfig takes back the defaults for persistence. All pods would otherwise write their data to their nodes' disks at
-// once, and could be evicted for that before any volume has a copy.
+// volumelessConfig turns the default persistence off for the pods that have no volume yet, while one is being added. They
+// would otherwise all write their data to their nodes' disks at once, and could be evicted for that before any volume has
+// a copy.
 func volumelessConfig(custom redisconf.Config) (config redisconf.Config) {
 	config.Add("appendonly", "no")
 	config.Add("save", "")

@@ -19,7 +19,7 @@ func (s PodSet) StatefulSet(settings agentapi.Settings) *appsv1.StatefulSet {
 	if retention != nil && s.Storage.KeepsVolumesExplicitly() {
 		retention.WhenDeleted = appsv1.RetainPersistentVolumeClaimRetentionPolicyType
 	}
-	if retention != nil && s.Owner.Common().Hibernation != nil { // To Kubernetes, that is a scale-in.
+	if retention != nil && s.Owner.Common().Hibernation != nil { // Kubernetes treats hibernation as a scale-in.
 		retention.WhenScaled = appsv1.RetainPersistentVolumeClaimRetentionPolicyType
 	}
 	return &appsv1.StatefulSet{

@@ -57,8 +57,8 @@ func VerifyJob(backup *v1beta2.RedisBackup, source []PodSet) *batchv1.Job {
 	return job
 }
 
-// verifyResources gives the memory of one server, which has held the largest shard. If the instance names none, it
-// requests an estimate, so that the pod is not put on a node where it would crowd out the servers.
+// verifyResources gives the Job the memory of one server, which is enough for the largest shard. If the instance sets
+// none, it requests an estimate, so that the pod is not put on a node where it would crowd out the servers.
 func verifyResources(s PodSet, stored v1beta2.RedisBackupStatus) corev1.ResourceRequirements {
 	resources := corev1.ResourceRequirements{
 		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m")},
@@ -77,8 +77,8 @@ func verifyResources(s PodSet, stored v1beta2.RedisBackupStatus) corev1.Resource
 	return resources
 }
 
-// verifyVolumes returns room for a shard, the program, the settings, and those of the user's volumes that may hold
-// modules. None of them has the servers' data.
+// verifyVolumes returns an emptyDir for one shard, the volumes of the program and the settings, and those of the user's
+// volumes that may hold modules. None of them has the servers' data.
 func verifyVolumes(s PodSet) []mountedVolume {
 	volumes := []mountedVolume{{
 		source: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}},

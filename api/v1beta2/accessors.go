@@ -10,8 +10,8 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// The accessors here say what a spec means, so that defaulting never has to
-// rewrite what a user wrote. Those of optional blocks accept a nil receiver.
+// The accessors here interpret a spec, so that defaulting never has to rewrite what a user wrote. Those of optional
+// blocks accept a nil receiver.
 
 // IsSet reports whether a Secret is named or generated. If none is, there is no password.
 func (s *SecretKey) IsSet() bool { return s != nil && (s.Name != "" || s.Generate) }
@@ -82,8 +82,8 @@ func (s *ServiceConfig) External() bool {
 	return s.AdditionalEnabled() && s.AdditionalType() != corev1.ServiceTypeClusterIP
 }
 
-// Persistent reports whether the pods of a Redis or RedisReplication get a data
-// volume claim. For a RedisCluster, ask its spec.
+// Persistent reports whether the pods of a Redis or RedisReplication get a data volume claim. For a RedisCluster, use
+// RedisClusterSpec.Persistent.
 func (s *Storage) Persistent() bool {
 	if s == nil {
 		return false
@@ -144,7 +144,7 @@ func (s *ClusterStorage) HasNodeConfVolume() bool { return s != nil && s.NodeCon
 // Persistent reports whether the pods get a data volume claim.
 func (s *RedisClusterSpec) Persistent() bool { return s.PersistenceEnabled && s.Storage != nil }
 
-// Leaders returns the number of leader pods, which is that of the shards.
+// Leaders returns the number of leader pods, which equals the number of shards.
 func (s *RedisClusterSpec) Leaders() int32 { return ptr.Deref(s.RedisLeader.Replicas, s.ClusterSize) }
 
 // Followers returns the number of follower pods over all shards.

@@ -40,7 +40,7 @@ var ignoredVariables = []string{
 	"REDIS_TLS_CERT_KEY", "RESOLVE_HOSTNAMES", "SENTINEL_CONFIG_FILE", "SENTINEL_ID", "SENTINEL_PORT", "TLS_MODE",
 }
 
-// IgnoredVariables lists the variables in env that configured an Opstree pod, and configure none of ours.
+// IgnoredVariables lists the variables in env that configured an Opstree image, and have no effect here.
 func IgnoredVariables(env []corev1.EnvVar) (names []string) {
 	for _, variable := range env {
 		if slices.Contains(ignoredVariables, variable.Name) {
@@ -50,7 +50,7 @@ func IgnoredVariables(env []corev1.EnvVar) (names []string) {
 	return names
 }
 
-// NewlyHonoured lists the fields that are set, that the Opstree operator may have ignored, and that act here.
+// NewlyHonoured lists the fields of the spec that take effect here, and that the Opstree operator may have ignored.
 func NewlyHonoured(instance Instance) []string {
 	var fields fieldList
 	switch r := instance.(type) {

@@ -70,7 +70,8 @@ func (r *Redis) StatefulSetName() string { return r.Name }
 // StatefulSetName returns the name of the servers' StatefulSet.
 func (r *RedisReplication) StatefulSetName() string { return r.Name }
 
-// PDBName returns the name of the servers' PodDisruptionBudget. Every other has the name of its StatefulSet.
+// PDBName returns the name of the servers' PodDisruptionBudget. Those of the other kinds are named after their
+// StatefulSet.
 func (r *RedisReplication) PDBName() string { return r.Name + "-replication" }
 
 // SentinelStatefulSetName returns the name of the embedded Sentinels' StatefulSet.

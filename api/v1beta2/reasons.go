@@ -2,7 +2,7 @@ package v1beta2
 
 // The reasons of the Ready, Reconciling and Stalled conditions of an instance. docs/troubleshooting.md says what to do about each.
 
-// ReasonReady is that of an instance with no problem.
+// ReasonReady is the reason of an instance that has no problem.
 const ReasonReady = "Ready"
 
 // Reasons that concern the spec and the Kubernetes objects.

@@ -216,7 +216,8 @@ func (b *RedisBackup) Failed() bool {
 	return meta.IsStatusConditionTrue(b.Status.Conditions, ConditionStalled)
 }
 
-// Location returns the backup's own folder. It holds the UID, so that no backup overwrites a namesake's.
+// Location returns the backup's own folder. Its path holds the UID, so that a backup never overwrites an earlier one of
+// the same name.
 func (b *RedisBackup) Location() S3Location {
 	location := b.Spec.S3
 	if location.Prefix = b.Status.Folder; location.Prefix == "" {
@@ -231,7 +232,7 @@ func (b *RedisBackup) ParentFolder(namespace string) string {
 	return strings.TrimPrefix(path.Join("/", b.Spec.S3.Prefix, namespace, b.Name), "/")
 }
 
-// ShortUID tells the backup from others that have had its name.
+// ShortUID returns the first part of the UID, which distinguishes backups that have had the same name.
 func (b *RedisBackup) ShortUID() string {
 	short, _, _ := strings.Cut(string(b.UID), "-")
 	return short

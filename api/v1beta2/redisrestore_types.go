@@ -13,7 +13,7 @@ const (
 	ReasonAlreadyRestored = "AlreadyRestored"
 )
 
-// The operator annotates a RedisRestore, so that a copy which is applied without its status is known for one.
+// The operator sets these on a RedisRestore, so that it recognises a copy which is applied again without its status.
 const (
 	// AnnotationRestoreUID holds the UID that the RedisRestore had when the operator first saw it.
 	AnnotationRestoreUID = "redis.opstreelabs.in/first-uid"

@@ -103,10 +103,10 @@ func (r *RedisCluster) Validate() field.ErrorList {
 	return p.sorted()
 }
 
-// name checks a resource's name through the longest StatefulSet name made from
-// it. Where that fits, so does the name of every other generated object.
-// The CRDs repeat these rules for new resources only. They tell one by its lack of a status, which the API server drops
-// on creation and defaults from then on. The usual way, optionalOldSelf, needs Kubernetes 1.30.
+// name checks a resource's name by the longest StatefulSet name that is made from it. If that fits, so does the name of
+// every other generated object. The CRDs repeat these rules for new resources only, which they recognise by a missing
+// status: the API server drops it on creation and defaults it from then on. The usual way, optionalOldSelf, needs
+// Kubernetes 1.30.
 func (p *problems) name(name, statefulSet string) {
 	suffix := strings.TrimPrefix(statefulSet, name)
 	if limit := maxStatefulSetName - len(suffix); len(name) > limit {

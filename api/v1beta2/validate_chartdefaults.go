@@ -33,7 +33,7 @@ const (
 // +kubebuilder:object:generate=false
 type ChartDefaults []string
 
-// ChartDefaultsOf returns none for an instance that was not adopted.
+// ChartDefaultsOf returns the fields that the instance's annotation lists, or nil if the instance was not adopted.
 func ChartDefaultsOf(instance Instance) ChartDefaults {
 	if instance.Common().Adoption == nil {
 		return nil
@@ -65,7 +65,8 @@ func (d ChartDefaults) CheckReplicas(block string, running, wanted int32) *field
 	return d.refuse(block, "replicas", fmt.Sprintf("go from %d to %d pods; set replicas", running, wanted))
 }
 
-// CheckUser refuses to leave to OpenShift the ID of a user that owns the files on the volumes.
+// CheckUser refuses to drop runAsUser. OpenShift would then assign another ID than the one that owns the files on the
+// volumes.
 func (d ChartDefaults) CheckUser(running, wanted *corev1.PodSecurityContext) *field.Error {
 	hasUser := func(context *corev1.PodSecurityContext) bool { return context != nil && context.RunAsUser != nil }
 	if !hasUser(running) || hasUser(wanted) {

@@ -7,7 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// immutables are the properties that cannot change while an instance runs.
+// immutables are the properties that cannot change while an instance runs. The one exception is that an instance with
+// replicas can gain a data volume.
 type immutables struct {
 	dataPVC, nodeConfPVC bool
 	// port is zero outside a Cluster.
@@ -38,7 +39,7 @@ func FirstStatefulSetName(instance Instance) string {
 	return name
 }
 
-// runningImmutables reads them from a StatefulSet. A port that it does not state is taken to be the stored one.
+// runningImmutables reads the immutables from a StatefulSet. If that states no port, the stored one is assumed.
 func runningImmutables(live *appsv1.StatefulSet, stored immutables) immutables {
 	pod := &live.Spec.Template.Spec
 	running := immutables{port: stored.port}

@@ -45,7 +45,8 @@ type userCache struct {
 	generated generatedPassword
 	// askedAt is when the instance was last given a new login.
 	askedAt time.Time
-	// written is the resource as it was last written, until the manager's cache has caught up.
+	// written is the resource as it was last written. It is used in place of the manager's cached copy while that is
+	// older.
 	written *v1beta2.RedisUser
 }
 
@@ -113,15 +114,15 @@ func (r *reconciler) cacheOf(key client.ObjectKey, uid types.UID) *userCache {
 	return r.caches[key]
 }
 
-// reconcile fills in the user's status but for the three main conditions. It reports whether the instance has answered for
-// the present login. What keeps the user from being Ready is returned as a *status.Problem.
+// reconcile fills in the user's status, except for Ready, Reconciling and Stalled. It reports whether the instance has
+// answered for the present login. What keeps the user from being Ready is returned as a *status.Problem.
 func (r *reconciler) reconcile(ctx context.Context, user *v1beta2.RedisUser, cache *userCache) (isAnswered bool, err error) {
 	if errs := user.Validate(); len(errs) > 0 {
 		return false, status.Stalled(v1beta2.ReasonInvalidSpec, "%v", v1beta2.FirstErrors(errs).ToAggregate())
 	}
 	instance := client.ObjectKey{Namespace: user.Namespace, Name: user.Spec.Instance.Name}
 	if err := r.client.Get(ctx, instance, instanceKinds[user.Spec.Instance.Kind](), client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
-		r.registry.Forget(user.UID) // An instance that is made again has yet to answer.
+		r.registry.Forget(user.UID) // If the instance is created again, its old answer must not count.
 		return false, status.Waiting(v1beta2.ReasonInstanceMissing, "%s %q does not exist", user.Spec.Instance.Kind, instance.Name)
 	} else if err != nil {
 		return false, err

@@ -19,7 +19,7 @@ const (
 	deciderSuite = "internal/topology/group"
 )
 
-// testsOfOtherSuites has the tests to run, of the suites that are no simulations.
+// testsOfOtherSuites has the -run pattern for each suite that is not a simulation.
 var testsOfOtherSuites = map[string]string{gateSuite: ".", agentSuite: "Gate", deciderSuite: "."}
 
 // Removals keep the expression, so that the variables in it stay in use.

@@ -21,8 +21,8 @@ import (
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
-// CompleteObservation adds to the servers that have no agent what only a series of observations shows, and makes their
-// primaries list them under their pods' addresses.
+// CompleteObservation does two things for the servers that have no agent. It fills in how long each has been parked, and
+// it makes sure that its primary lists it under its pod's address.
 func (a Adopter) CompleteObservation(ctx context.Context, servers observe.Servers) {
 	for _, s := range servers {
 		if !s.Member.Agentless {
@@ -42,8 +42,9 @@ func (a Adopter) CompleteObservation(ctx context.Context, servers observe.Server
 	}
 }
 
-// announceOwnAddress mends a replica that its primary lists at another address, as it does behind a node port or a service
-// mesh. No rollout could count on such a replica.
+// announceOwnAddress sets replica-announce-ip on a replica that its primary lists at another address, as it does behind a
+// node port or a service mesh. The operator would otherwise never see that replica as in sync, and a rollout would wait
+// for ever.
 func announceOwnAddress(ctx context.Context, replica *observe.Server, servers observe.Servers) {
 	isListed := servers.Any(func(primary *observe.Server) bool {
 		return slices.ContainsFunc(primary.Info.Replicas, func(r redis.Replica) bool { return replica.IsAt(r.Address) })
@@ -78,8 +79,8 @@ func RankRestarted(g *group.Group, servers observe.Servers, isAdopted bool) {
 	g.RankRebooted(names)
 }
 
-// HandOver runs the handover of a primary that has no agent from here. It is over, and the Services have been moved, when
-// this returns.
+// HandOver runs, in the operator, the handover of a primary that has no agent. It returns when the handover is over and
+// the Services have been moved.
 func (a Adopter) HandOver(ctx context.Context, action topology.Action, servers observe.Servers, pods map[string]inventory.Pod) error {
 	ctx, cancel := context.WithTimeout(ctx, heal.CallTimeout)
 	defer cancel()

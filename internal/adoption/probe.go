@@ -63,7 +63,7 @@ func (p prober) probe(ctx context.Context, s *observe.Server) {
 		s.LockedOut = true
 	case redis.IsReply(err):
 		m.State, m.Detail = topology.Busy, redis.Cause(err)
-	case err != nil: // The kubelet's account stands.
+	case err != nil: // The state that the pod's status has given is kept.
 		if m.State == topology.Unreachable {
 			m.Detail = redis.Cause(err)
 		}
@@ -114,7 +114,7 @@ func wasNeverLinked(info redis.Info) bool {
 	return !info.LinkUp && info.LinkDownFor < 0
 }
 
-// withoutTLSIfEmbedded allows for the Opstree operator running embedded Sentinels without TLS.
+// withoutTLSIfEmbedded turns TLS off for embedded Sentinels, which the Opstree operator runs without it.
 func (p prober) withoutTLSIfEmbedded(login redis.Dialer) redis.Dialer {
 	if p.workload.Embedded {
 		login.TLS = nil
@@ -122,7 +122,8 @@ func (p prober) withoutTLSIfEmbedded(login redis.Dialer) redis.Dialer {
 	return login
 }
 
-// declareUsers logs in as the Opstree operator did, and sets what lasts only until the server restarts.
+// declareUsers logs in as the Opstree operator did, and sets the dynamic config and the internal users. A server loses
+// both when it restarts.
 func (p prober) declareUsers(ctx context.Context, s *observe.Server) (err error) {
 	w := p.workload
 	// Embedded Sentinels have no password, whatever the spec says.
@@ -152,7 +153,8 @@ func (p prober) declareUsers(ctx context.Context, s *observe.Server) (err error)
 	return err
 }
 
-// internalUsers has the operator's own user last, so that a login as that one proves that the others exist.
+// internalUsers returns the users to declare. The operator's own comes last, so that a successful login proves that the
+// others exist.
 func internalUsers(w *inventory.Workload, release engine.Engine) (users redisconf.ACL) {
 	credentials := w.Current.Credentials
 	for _, user := range credentials.Users(w.Mode, release) {

@@ -28,7 +28,8 @@ type Adopter struct {
 
 // Cache keeps what one reconcile of an instance has learnt for the next.
 type Cache struct {
-	// sentinelsSought means that there are no embedded Sentinels which the manager's cache cannot see.
+	// sentinelsSought means that the API server has been asked for a StatefulSet of embedded Sentinels that the cache
+	// lacks.
 	sentinelsSought bool
 	// parkedSince says since when each parked pod has been so. An agent would keep that time itself.
 	parkedSince map[string]time.Time
@@ -50,7 +51,7 @@ func (a Adopter) Detect(ctx context.Context, resource *status.Resource) (report 
 	}
 	takeover := instance.Common().Adoption
 	if !found {
-		if takeover != nil { // Should the Opstree operator be put back, a second takeover must restart nothing either.
+		if takeover != nil { // If the Opstree operator is installed again, a second takeover must restart no pod either.
 			takeover.Generation, takeover.Restart = 0, ""
 		}
 		return report, nil

@@ -28,7 +28,8 @@ type aclManager struct {
 	owners map[string]string
 }
 
-// render returns the user's users and ours. It always has a default user, since a file without one opens the server.
+// render returns the declared, the managed and the internal users. It always includes a default user, because an ACL file
+// without one lets every client in.
 func (m *aclManager) render(s *settings) redisconf.ACL {
 	acl := s.declaredUsers()
 	if !acl.Has(redisconf.DefaultUser) {
@@ -61,7 +62,8 @@ func (m *aclManager) render(s *settings) redisconf.ACL {
 	return acl
 }
 
-// writeFile writes the ACL file, and takes its users to be those that the server has or is about to start with.
+// writeFile writes the ACL file, and records its users as applied. The server must have them, or be about to start with
+// them.
 func (m *aclManager) writeFile(s *settings) error {
 	m.applied, m.owners = m.render(s), ownersOf(s)
 	return renameio.WriteFile(m.env.aclPath(), []byte(m.applied.String()), 0o600)

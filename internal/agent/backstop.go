@@ -63,7 +63,7 @@ func (b *backstop) keepUpWith(ctx context.Context, expiry time.Time, duration ti
 	b.running.Go(func() { b.runTimer(ctx, expiry, interval) })
 }
 
-// cancel is for a lease that does not expire, or a term that has ended.
+// cancel stops the timer. It is called when the lease no longer expires, and when the term ends.
 func (b *backstop) cancel() {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
@@ -117,7 +117,7 @@ func (b *backstop) runTimer(ctx context.Context, expiry time.Time, retryAfter ti
 	}
 }
 
-// start closes the timer's connection when ctx ends.
+// start sets a timer on the server for the expiry. The timer's connection is closed when ctx ends.
 func (b *backstop) start(ctx context.Context, expiry time.Time, dial dialFunc) (*redis.PauseTimer, error) {
 	if err := b.chooseKey(ctx); err != nil {
 		return nil, err

@@ -9,7 +9,8 @@ import (
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
 
-// A barrier asks in rounds, and fails when so many have found no majority. The time for which the server is busy does not count.
+// A barrier waits for the replicas in rounds of barrierRound, and fails after maxBarrierRounds without a majority. The
+// time for which the server is busy does not count.
 const (
 	barrierRound     = 100 * time.Millisecond
 	maxBarrierRounds = 50
@@ -42,7 +43,7 @@ func (b *replicaBarrier) Pass(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if target == 0 { // A later one would never be reached by a replica that lags by more than a round.
+		if target == 0 { // The first round's offset stays the target. A replica that lags by more than a round would never reach a moving one.
 			target = max(1, progress.Target)
 		}
 		if gate.Quorum.IsMetBy(b.holdersOf(target, progress)) { // guard: barrier-needs-majority
@@ -52,7 +53,8 @@ func (b *replicaBarrier) Pass(ctx context.Context) error {
 			b.notePassed(gate.Quorum)
 			return nil
 		}
-		// WAIT counts any replica, even one that is no pod of the instance. If those have ended it, it must wait for more.
+		// WAIT counts every replica, even one that is not a pod of the instance. If WAIT was satisfied and the quorum is
+		// not, the next round asks for one replica more.
 		extraReplicas++
 		if countAtOrPast(progress.Target, progress) < wanted {
 			extraReplicas = 0
@@ -61,7 +63,7 @@ func (b *replicaBarrier) Pass(ctx context.Context) error {
 	return errNoMajority
 }
 
-// await goes on through a script that the server reports itself BUSY with.
+// await runs one round. It tries again for as long as the server answers BUSY because of a script.
 func (b *replicaBarrier) await(ctx context.Context, replicas int) (redis.Progress, error) {
 	for {
 		progress, err := b.server.Await(ctx, replicas, barrierRound)
@@ -102,7 +104,8 @@ func (b *replicaBarrier) notePassed(rule quorum.Rule) {
 	}
 }
 
-// Maintain implements gate.Barrier. It tries a new rule, and otherwise keeps the connection from timing out.
+// Maintain implements gate.Barrier. If the quorum rule has changed, it passes a barrier under the new one. Otherwise it
+// keeps the connection from timing out.
 func (b *replicaBarrier) Maintain(ctx context.Context) error {
 	switch gate := b.settings.get().Gate; {
 	case gate == nil && b.status.read().gateProblem != "":

@@ -25,7 +25,7 @@ func newBeatSender(peers *peers, state *leaseState, holder *lease.Holder) *beatS
 	return &beatSender{peers: peers, lease: state, holder: holder, due: map[string]chan time.Duration{}}
 }
 
-// send has a beat sent to each of the contacts, and hangs up on all others.
+// send requests a beat for each of the contacts, and closes the connections to all other agents. It does not wait.
 func (b *beatSender) send(contacts []string, duration time.Duration) {
 	b.duration = duration
 	for address, due := range b.due {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// candidateInterval is how often a replica looks again while its primary is silent.
+	// candidateInterval is the pause between two steps while there is more to do, as while the primary is silent.
 	candidateInterval = 100 * time.Millisecond
 	// maxRequestAge is how long the operator's request may wait for a round or a withdrawal, before it is out of date.
 	maxRequestAge = 2 * time.Second
@@ -22,8 +22,8 @@ const (
 	manualFailoverTimeout = 5 * time.Second
 )
 
-// candidate stands for election when the operator asks, or by itself if that stays away. It keeps the server locked
-// against promotion unless it has won.
+// candidate stands for election when the operator asks, or by itself if the operator does not act. It keeps the server
+// locked against promotion unless it has won.
 type candidate struct {
 	env      *environment
 	status   *statusStore
@@ -44,7 +44,7 @@ type candidate struct {
 	nextRoundAt time.Time
 }
 
-// run lasts for one run of the server.
+// run takes a step whenever the status changes, until ctx ends. It is started once for each run of the server.
 func (c *candidate) run(ctx context.Context) {
 	defer c.releaseVotes(context.WithoutCancel(ctx))
 	for {
@@ -62,7 +62,8 @@ func (c *candidate) run(ctx context.Context) {
 	}
 }
 
-// step reports whether there is nothing more to do until the status changes.
+// step takes the next action of a replica: it sets the lock, stands for election or withdraws. It reports whether there
+// is nothing more to do until the status changes.
 func (c *candidate) step(ctx context.Context) (isAtRest bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -86,7 +87,8 @@ func (c *candidate) step(ctx context.Context) (isAtRest bool) {
 	if current.lease.isPromised || !current.lease.isSuccessor {
 		return true
 	}
-	// The operator knows more, and so gets a Duration to act first. The random part keeps two candidates apart.
+	// The operator sees every copy, so it gets one lease duration to act first. The random pause keeps two candidates
+	// from standing at the same moment.
 	view := c.lease.asReplica(current)
 	isLeftToAgents := c.operator.isAway() || time.Since(view.PromisedUntil) > view.Duration
 	if isLeftToAgents && time.Now().After(c.nextRoundAt) {
@@ -96,8 +98,8 @@ func (c *candidate) step(ctx context.Context) (isAtRest bool) {
 	return false
 }
 
-// whileUnbackedWinner runs do if the server has won, need not make way, and is not about to be promoted by the operator.
-// It cannot withdraw meanwhile.
+// whileUnbackedWinner runs do if the server has won the election, need not withdraw, and is not about to be promoted by
+// the operator. Otherwise it returns errRoleChanging. The server cannot withdraw while do runs.
 func (c *candidate) whileUnbackedWinner(do func() error) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -171,7 +173,8 @@ func (c *candidate) isBacked(current snapshot) bool {
 	return time.Since(c.backedAt) < c.lease.asReplica(current).Duration
 }
 
-// mustWithdraw reports whether a server that has won and has not been promoted should make way.
+// mustWithdraw reports whether a server that has won and has not been promoted must give its votes back: the old primary
+// is back, a later term has begun, or the operator backs another candidate.
 func (c *candidate) mustWithdraw(current snapshot) bool {
 	if c.isBacked(current) {
 		return false

@@ -25,7 +25,7 @@ type clientMove struct {
 	formerHosts map[string]bool
 }
 
-// run returns early if the server's role changes again. It leaves no writes held.
+// run takes the three steps. It returns early if the server's role changes again, and always ends the hold on writes.
 func (m *clientMove) run(ctx context.Context) {
 	defer m.hold.ensureReleased(ctx)
 	ctx, cancel := context.WithCancel(ctx)
@@ -64,7 +64,7 @@ func (m *clientMove) sendBackWriters(ctx context.Context, routesAreSlow bool) {
 	lastWriters := time.Now()
 	for pause := 3 * timing.RouteSkew; m.holdFor(ctx, pause); pause = min(3*pause, timing.RouteSpread) {
 		if m.hasWriters(ctx) {
-			_ = m.disconnectUnlessPrimary(ctx, (*redis.Conn).DisconnectApplications) // The next pass tries again.
+			_ = m.disconnectUnlessPrimary(ctx, (*redis.Conn).DisconnectApplications) // After a failure, the next iteration tries again.
 			lastWriters = time.Now()
 		} else if !routesAreSlow && time.Since(lastWriters) >= timing.RouteSpread {
 			return
@@ -115,7 +115,8 @@ func (m *clientMove) hasWriters(ctx context.Context) bool {
 	return serverHasWriters || m.gate.HasWaitingClients()
 }
 
-// disconnectIfMonitored is for the clients of Sentinel, which need no Service to find the new primary.
+// disconnectIfMonitored disconnects the clients if Sentinels monitor the server. Clients of Sentinel need no Service to
+// find the new primary.
 func disconnectIfMonitored(conn *redis.Conn, ctx context.Context) error {
 	sentinels, err := conn.Sentinels(ctx)
 	if err != nil || sentinels == 0 {

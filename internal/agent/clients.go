@@ -10,7 +10,8 @@ import (
 	"github.com/redis-operator/redis-operator/internal/timing"
 )
 
-// recentDemotionPeriod is how long after a demotion the operator's notice of it is no news.
+// recentDemotionPeriod is how long after a demotion the operator's notice of it is ignored, as the clients are being
+// moved already.
 const recentDemotionPeriod = 5 * time.Second
 
 // clientMover gets clients from this server to the new primary. A connection made through a Service stays where it
@@ -105,7 +106,8 @@ func (m *clientMover) disconnectUnlessPrimary(ctx context.Context, disconnect fu
 	})
 }
 
-// serviceLeadsToOtherPrimary asks twice, as the Service may briefly lead to two servers.
+// serviceLeadsToOtherPrimary reports whether the primary Service leads to a primary other than this server. It asks
+// twice, because the Service may briefly lead to two servers.
 func (m *clientMover) serviceLeadsToOtherPrimary(ctx context.Context, ownRunID string) bool {
 	ctx, cancel := context.WithTimeout(ctx, timing.PeerTimeout)
 	defer cancel()

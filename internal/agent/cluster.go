@@ -47,7 +47,8 @@ func (c *clusterNode) readIdentity() (mustHold bool, err error) {
 		c.env.log.Error("Setting aside nodes.conf, which cannot be read", "error", err)
 		return false, setNodeFileAside(path)
 	}
-	// A replica whose primary has no address would run as a primary in all but name, and could not be ranked or promoted.
+	// If nodes.conf has no address for a replica's primary, the server starts without replicating, and could not be
+	// ranked or promoted.
 	if repaired := clustermap.GiveAddress(string(content), self.PrimaryID); repaired != string(content) {
 		if err := renameio.WriteFile(path, []byte(repaired), 0o640); err != nil {
 			return false, err

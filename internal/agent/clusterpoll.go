@@ -26,7 +26,8 @@ func isReplicaReportedAsPrimary(ctx context.Context, conn *redis.Conn, info redi
 	return !self.IsPrimary(), err
 }
 
-// poll returns a change of the status, to be applied after that of the dataMode, whose readiness it narrows.
+// poll returns a change of the status. It must be applied after that of the dataMode, because it adds conditions to that
+// one's readiness.
 func (p *clusterPoller) poll(ctx context.Context, conn *redis.Conn, info redis.Info) (func(*snapshot), error) {
 	self, known, err := conn.Nodes(ctx)
 	if err != nil {

@@ -17,9 +17,10 @@ import (
 // a healthy group, and shorter than Sentinel takes to demote.
 const fencedGracePeriod = 2 * time.Second
 
-// cutOffSnapshotter gives the overwriteGuard something to rescue where there is no AOF. A primary that is cut off from
-// its group or Cluster may have been replaced, and is then overwritten the moment that it is back. It refuses writes
-// meanwhile, so one snapshot has them all, and the fork costs no memory.
+// cutOffSnapshotter saves a snapshot of a primary with no AOF that is cut off from its group or Cluster. Such a primary
+// may have been replaced, and is then overwritten as soon as it is back. The overwriteGuard sets this snapshot aside in
+// that case. The server refuses writes while it is cut off, so one snapshot has all of its writes, and the fork costs no
+// memory.
 type cutOffSnapshotter struct {
 	env    *environment
 	status *statusStore

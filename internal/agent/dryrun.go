@@ -33,8 +33,8 @@ type dryRunner struct {
 	acl    *aclManager
 }
 
-// validateOrFallBack is validate. If next is refused, it notes why in next.refusal and calls fallBack, which puts earlier
-// input into next or reports false. That input is then validated instead.
+// validateOrFallBack validates next. If that is refused, it stores the reason in next.refusal and calls fallBack, which
+// puts earlier input into next or reports false. The earlier input is then validated instead.
 func (d *dryRunner) validateOrFallBack(ctx context.Context, next *settings, fallBack func() bool) (map[string]string, error) {
 	values, err := d.validate(ctx, next)
 	refusal, refused := errors.AsType[refusedError](err)
@@ -154,7 +154,7 @@ func startThrowaway(command *exec.Cmd, kill context.CancelFunc) (running context
 	}, nil
 }
 
-// dial fails until the throwaway server is up.
+// dial connects to the throwaway server, and fails until that answers PING.
 func (d *dryRunner) dial(ctx context.Context, socket string) (*redis.Conn, error) {
 	conn, err := d.env.login.DialSocket(ctx, socket)
 	if err != nil {

@@ -52,7 +52,8 @@ func (c *exemptionChecker) run(ctx context.Context) {
 	}
 }
 
-// exempt leaves a failure to the next attempt.
+// exempt makes sure that the primary is fenced, and then marks this run of the server as exempt. After a failure, run
+// tries again.
 func (c *exemptionChecker) exempt(ctx context.Context, own snapshot) {
 	// A stop lowers the primary's fence, and this must not raise it again.
 	if !c.role.changeLock.TryLock() {

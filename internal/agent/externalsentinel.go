@@ -13,7 +13,7 @@ import (
 	"github.com/redis-operator/redis-operator/internal/timing"
 )
 
-// externalAddressLifetime is how long a pod is not asked for its external address, at most.
+// externalAddressLifetime is the longest time between two requests for a pod's external address.
 const externalAddressLifetime = 2 * time.Second
 
 // externalSentinel takes a Sentinel's clients from outside Kubernetes, and gives them each pod's external address in
@@ -28,7 +28,8 @@ type externalSentinel struct {
 	known map[redis.Address]*externalEntry
 }
 
-// externalEntry is what one pod's agent has said. It stands while that agent is silent.
+// externalEntry is the external address that one pod's agent has last reported. It is kept while that agent does not
+// answer.
 type externalEntry struct {
 	// address is zero if the pod has none, or has never answered.
 	address redis.Address
@@ -92,7 +93,7 @@ func (e *externalSentinel) directory(ctx context.Context) map[redis.Address]redi
 	return directory
 }
 
-// knownPods returns nil if the Sentinel does not say.
+// knownPods returns the addresses of the servers and Sentinels that this Sentinel knows, or nil if it cannot be asked.
 func (e *externalSentinel) knownPods(ctx context.Context) (pods []redis.Address) {
 	group := e.settings.get().Group
 	if group == nil {
@@ -111,7 +112,8 @@ func (e *externalSentinel) knownPods(ctx context.Context) (pods []redis.Address)
 	return pods
 }
 
-// refresh returns the entries of these pods, and has those that are old asked for again. With no pods it returns the last.
+// refresh returns the entries of these pods, and updates the old ones in the background. If pods is empty, it returns the
+// previous entries.
 func (e *externalSentinel) refresh(ctx context.Context, pods []redis.Address) map[redis.Address]*externalEntry {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()

@@ -48,7 +48,8 @@ func newGate(env *environment, server *localServer) *gate.Gate {
 	})
 }
 
-// run lasts for one run of the server.
+// run opens the gate's port once the settings ask for a gate, and runs a term whenever the server is primary. It returns
+// when ctx ends.
 func (k *gateKeeper) run(ctx context.Context) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
@@ -92,7 +93,7 @@ func (k *gateKeeper) runTerm(ctx context.Context) {
 	if err == nil {
 		defer conn.Close()
 		context.AfterFunc(ctx, conn.Close)
-		// By then the server has been replaced, or nothing can replace it.
+		// After this long, a busy server has been replaced, or there is no replica to replace it.
 		answerTimeout := k.settings.get().busyTimeout() + timing.LongSilence
 		err = k.gate.RunTerm(ctx, &replicaBarrier{
 			env: k.env, status: k.status, settings: k.settings, lease: k.lease, server: conn.Barrier(k.env.release(), answerTimeout),
@@ -109,8 +110,8 @@ func (k *gateKeeper) runTerm(ctx context.Context) {
 	k.status.update(func(s *snapshot) { s.gatePassedUnder, s.gateProblem = quorum.Rule{}, problem })
 }
 
-// followRoute disconnects the clients once, when the primary's Service has come to lead to the gate or past it. They would
-// otherwise stay on the way that they came.
+// followRoute disconnects the clients once after the primary Service has been switched to the gate's port, or back to the
+// server's. Open connections would otherwise stay on the old port.
 func (k *gateKeeper) followRoute(ctx context.Context) {
 	isRouted := k.settings.get().routesToGate()
 	for {

@@ -13,7 +13,7 @@ var (
 )
 
 // interrupts carries a request to end the current run of the server, or the wait before one, to the loop in Run. The
-// request is errStartAgain, errReleased or a setAsideError.
+// request is errStartAgain, errReleased, errRestoring or a setAsideError.
 type interrupts chan error
 
 func newInterrupts() interrupts { return make(interrupts, 1) }

@@ -10,11 +10,11 @@ import (
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
 
-// rejoinInterval is how long an agent waits before each search for the primary. The operator knows more, and so gets
+// rejoinInterval is how long an agent waits before each search for the primary. The operator sees every copy, so it gets
 // the time to act first.
 const rejoinInterval = 2 * time.Second
 
-// followWinnerDelay is the same for a replica that has heard of an elected primary.
+// followWinnerDelay is the same wait for a replica that has heard of an elected primary.
 const followWinnerDelay = 500 * time.Millisecond
 
 // joiner brings a server that started parked into its replication group.
@@ -124,8 +124,9 @@ func (j *joiner) followWinner(ctx context.Context, own snapshot, winner redis.Ad
 	return j.follow(ctx, own, groupMember{address: winner, copy: status.Copy})
 }
 
-// findFollowedWinner returns the elected primary for whose sake the server has set its data aside, if that still serves.
-// The members need not agree on it, which they could not while the old primary is away.
+// findFollowedWinner returns the elected primary that the server has set its data aside in order to follow, if that is
+// still primary. Unlike findAgreedPrimary it needs no answer from the other members, since the old primary may be
+// unreachable.
 func (j *joiner) findFollowedWinner(ctx context.Context, own history.Copy) (primary groupMember, found bool) {
 	winner := j.role.followedWinner.Load()
 	if winner == nil || !own.IsEmpty() {

@@ -12,7 +12,7 @@ import (
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
 
-// exitMessageTimeout is how long an agent that is about to exit waits for voters to take its last beat.
+// exitMessageTimeout is how long an agent that is about to exit waits for the voters to receive its exitMessages.
 const exitMessageTimeout = time.Second
 
 var errNoTerm = errors.New("the server holds no lease")
@@ -23,7 +23,8 @@ type leaseState struct {
 	env      *environment
 	status   *statusStore
 	settings *settingsStore
-	// exitMessages are the last beats of terms that have ended, and the withdrawal of a winner that has exited.
+	// exitMessages tracks the calls that must be sent before the agent exits: the last beats of a term that has ended,
+	// and the withdrawal of a winner whose server has exited.
 	exitMessages sync.WaitGroup
 
 	mutex   sync.Mutex
@@ -41,7 +42,8 @@ type leaseState struct {
 	lapse *time.Timer
 }
 
-// leaseSummary is what the workers and the operator are woken for. Unlike a lease.Report, it can be compared.
+// leaseSummary is the part of the lease whose changes wake the workers and the operator. Unlike a lease.Report, it can be
+// compared with ==.
 type leaseSummary struct {
 	term          string
 	version       int64
@@ -98,7 +100,7 @@ func (l *leaseState) change(do func(current snapshot)) {
 	}
 }
 
-// reassess is change for when only the time or the server's state has moved on.
+// reassess enforces and publishes the lease again, after time has passed or the server's state has changed.
 func (l *leaseState) reassess() { l.change(func(snapshot) {}) }
 
 // report returns the agent's part in the lease, for the server as it is in a snapshot.
@@ -185,7 +187,7 @@ func (l *leaseState) lastHeard(replica redis.Address) (agent lease.Voter, at tim
 	return l.holder.LastHeard(replica.String())
 }
 
-// voters returns those of the term that the server holds, which are the pods that it knows by their addresses.
+// voters returns the names and addresses of the voters in the term that the server holds, or nil if it holds none.
 func (l *leaseState) voters() []lease.Voter {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -210,13 +212,14 @@ func (l *leaseState) setWitness(_ context.Context, _ snapshot, request agentapi.
 	})
 }
 
-// closeTerm answers the operator's word that a server outside the replica's term is about to be promoted.
+// closeTerm answers the operator's notice that it is about to promote a server outside the replica's term. The replica
+// can then no longer be elected.
 func (l *leaseState) closeTerm(context.Context, snapshot, agentapi.Request) error {
 	l.change(func(current snapshot) { l.ballots.Close(current.asLeaseServer()) })
 	return nil
 }
 
-// depose answers the operator's word that a suspended primary has been replaced.
+// depose answers the operator's notice that a suspended primary has been replaced.
 func (l *leaseState) depose() error {
 	return l.withHolder(func(holder *lease.Holder) error {
 		holder.Depose()
@@ -224,8 +227,8 @@ func (l *leaseState) depose() error {
 	})
 }
 
-// announceExit is called when the server has exited for good. It waits until the others know that they need not wait for
-// this agent: as the primary that has ended its term, or as a successor that the primary has released.
+// announceExit is called when the server has exited for good. It waits until the other agents no longer count on this
+// one: a primary's voters have heard that its term is over, and a successor has been released by its primary.
 func (l *leaseState) announceExit() {
 	delivered := make(chan struct{})
 	go func() {

@@ -26,7 +26,7 @@ func newLostSyncWatch(env *environment, server *localServer, state *leaseState) 
 	return &lostSyncWatch{env: env, server: server, lease: state, droppedAt: map[string]time.Time{}}
 }
 
-// check does not wait for the server.
+// check disconnects, in the background, each replica whose agent has long been silent during its full sync.
 func (w *lostSyncWatch) check(ctx context.Context, replicas []redis.Replica, leaseDuration time.Duration) {
 	now, before := time.Now(), w.syncingSince
 	w.syncingSince = map[redis.Address]time.Time{}
@@ -51,7 +51,7 @@ func (w *lostSyncWatch) check(ctx context.Context, replicas []redis.Replica, lea
 	}
 }
 
-// disconnect leaves a failure to repl-timeout.
+// disconnect closes a replica's links. If that fails, the server closes them after repl-timeout.
 func (w *lostSyncWatch) disconnect(ctx context.Context, pod, address string) {
 	w.env.log.Info("Giving up the full sync of a replica whose agent is silent", "pod", pod)
 	server, err := redis.ParseAddress(address)

@@ -15,7 +15,8 @@ const maxRefusalBytes = 200
 type userChecker struct {
 	env       *environment
 	dryRunner *dryRunner
-	// refusals has the server's objection to each text of rules that is in use, or "". It holds under config.
+	// refusals has the server's error for each text of rules that is in use, or "" if it takes them. The entries are
+	// valid only for config, the user's config with which they were tried.
 	refusals map[string]string
 	config   string
 }
@@ -48,7 +49,8 @@ func (c *userChecker) fill(ctx context.Context, s *settings) error {
 	return nil
 }
 
-// tryNewRules asks a throwaway server, since the modules that the config loads add commands.
+// tryNewRules updates refusals for the rules that have not been tried with this config. It asks a throwaway server,
+// because the modules that the config loads add commands.
 func (c *userChecker) tryNewRules(ctx context.Context, s *settings) error {
 	known := map[string]string{}
 	var untried []string

@@ -22,7 +22,8 @@ type nameWaiter struct {
 	server *localServer
 }
 
-// await returns at once where clients are redirected to IP addresses.
+// await waits until the name to which clients are redirected leads to the target. It returns at once if they are
+// redirected to IP addresses.
 func (w nameWaiter) await(ctx context.Context, target redis.Address) {
 	var name string
 	err := w.server.do(ctx, func(ctx context.Context, conn *redis.Conn) (err error) {

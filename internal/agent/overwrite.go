@@ -33,7 +33,7 @@ type overwriteGuard struct {
 	rescues sync.WaitGroup
 }
 
-// aofState changes whenever the set of the AOF's files does.
+// aofState changes whenever the AOF gets other files.
 type aofState struct {
 	replID        string
 	on, rewriting bool

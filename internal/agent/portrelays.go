@@ -20,7 +20,8 @@ type portRelays struct {
 
 type connectionHandler func(context.Context, net.Conn)
 
-// run lasts for one run of the server. A port stays open once it has been, since the other pods learn of changes late.
+// run opens each port once it is wanted, and serves it until ctx ends. A port is never closed earlier, because the other
+// pods learn of changes late.
 func (r *portRelays) run(ctx context.Context) {
 	var serving sync.WaitGroup
 	defer serving.Wait()

@@ -12,8 +12,8 @@ import (
 	"github.com/redis-operator/redis-operator/internal/redisconf"
 )
 
-// precheck returns a refusedError for what a dry run cannot show: its server has other paths, no peers and no data, and
-// is not given an ACL volume that could not be parsed. running is the real server's last INFO.
+// precheck returns a refusedError for the faults that a dry run cannot find. The throwaway server has other paths, no
+// peers and no data, and never sees an ACL volume that could not be parsed. running is the real server's last INFO.
 func precheck(env *environment, s *settings, running redis.Info) error {
 	if s.fileError != nil {
 		return refusedError(s.fileError.Error())

@@ -8,9 +8,10 @@ import (
 	"github.com/redis-operator/redis-operator/internal/timing"
 )
 
-// primaryChecker pings a replica's primary whenever the replication stream has gone quiet, and reports PrimarySilent.
-// A dead Kubernetes node closes no connection, so Redis would take a minute to notice. And the operator needs a second
-// opinion before it acts on its own failure to reach a primary. Where there is a lease, its beats take the place of this.
+// primaryChecker pings a replica's primary whenever the replication stream has gone quiet, and reports PrimarySilent. A
+// dead Kubernetes node closes no connection, so Redis would take a minute to notice. The operator also needs this
+// confirmation before it acts on its own failure to reach a primary. Where there is a lease, its beats serve that purpose
+// instead.
 type primaryChecker struct {
 	env    *environment
 	status *statusStore

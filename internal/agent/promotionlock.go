@@ -23,7 +23,8 @@ const (
 	elected
 )
 
-// promotionLock makes Sentinel and the Cluster keep to the lease, of which they know nothing.
+// promotionLock keeps Sentinel and the Cluster from promoting a replica that has not won the lease's election. Neither
+// knows of the lease.
 type promotionLock struct {
 	env      *environment
 	settings *settingsStore

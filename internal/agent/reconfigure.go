@@ -75,7 +75,7 @@ func (r *reconfigurer) run(ctx context.Context) {
 				attempted = files
 				failure = r.apply(ctx, files)
 			}
-			// Having to wait is no fault of the settings, and is not reported.
+			// A role change or a timeout is not an error in the settings, so it is not reported.
 			mustWait := errors.Is(failure, errRoleChanging) || redis.IsTimeout(failure)
 			if !mustWait && ctx.Err() == nil {
 				problem = failure
@@ -200,7 +200,7 @@ func (r *reconfigurer) applyConfig(ctx context.Context, conn *redis.Conn, next *
 	return pending, nil
 }
 
-// applyDirective sets one directive to its entry in values, and reports whether that spares the server a restart.
+// applyDirective sets one directive to its entry in values. It reports false if the directive takes a restart to change.
 func (r *reconfigurer) applyDirective(ctx context.Context, conn *redis.Conn, name string, values map[string]string) (bool, error) {
 	value, known := values[name]
 	if !known { // CONFIG GET does not report it, so CONFIG SET cannot change it.

@@ -54,7 +54,8 @@ func parseStartupError(output string, config redisconf.Config, users redisconf.A
 	return refusedError("the server does not start with this config: " + lines[len(lines)-1])
 }
 
-// refuse blames a directive. One of our own has no origin to name.
+// refuse returns the error for a directive that the server does not accept. It names the origin, unless the directive is
+// the operator's and has none.
 func refuse(d redisconf.Directive, reason string) refusedError {
 	return refusedError(strings.TrimPrefix(fmt.Sprintf("%s: the server refuses %s: %s", d.Origin, d.Name, reason), ": "))
 }

@@ -105,8 +105,8 @@ func (r *reserve) reopen(ctx context.Context) {
 	_ = r.open(ctx) // It fails if the server has exited. The next use tries again.
 }
 
-// dialWithinLimit connects to the Unix socket for a client. It waits out a raise of maxclients, after which nobody could
-// tell that connection from the agent's own.
+// dialWithinLimit connects to the Unix socket on behalf of a client. It waits while maxclients is raised, because
+// disconnectExcess could not tell that connection from the agent's own.
 func (r *reserve) dialWithinLimit(ctx context.Context) (net.Conn, error) {
 	r.raise.RLock()
 	defer r.raise.RUnlock()

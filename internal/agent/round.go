@@ -20,7 +20,8 @@ type round struct {
 	lease *leaseState
 }
 
-// run returns the candidacy if it has won. Otherwise it has been withdrawn, and the error says how the voters judged.
+// run returns the candidacy if it has won. Otherwise the candidacy has been withdrawn, and the error lists the voters'
+// objections.
 func (r *round) run(ctx context.Context, backing lease.Backing) (lease.Candidacy, error) {
 	candidacy, own := r.stand(ctx, backing)
 	if own == lease.VotedOther {

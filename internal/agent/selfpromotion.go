@@ -24,7 +24,7 @@ type selfPromoter struct {
 	candidate *candidate
 }
 
-// run lasts for one run of the server.
+// run tries to promote the server whenever it has won an election, until ctx ends.
 func (p *selfPromoter) run(ctx context.Context) {
 	isElected := func(s snapshot) bool { return s.lease.isElected && s.State == agentapi.Up }
 	for p.status.waitFor(ctx, isElected) {
@@ -45,7 +45,7 @@ func (p *selfPromoter) run(ctx context.Context) {
 }
 
 func (p *selfPromoter) promote(ctx context.Context, hellos []redis.Hello) error {
-	// A stop has the last word on whether the server is a replica.
+	// A stop must know for certain that the server stays a replica, so it holds this lock.
 	if !p.role.changeLock.TryLock() {
 		return errRoleChanging
 	}

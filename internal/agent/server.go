@@ -74,7 +74,7 @@ func (l *localServer) dial(ctx context.Context) (*redis.Conn, error) {
 	return conn, err
 }
 
-// logIn closes the socket if it fails.
+// logIn logs in as the agent over a connected socket, and closes the socket if that fails.
 func (l *localServer) logIn(ctx context.Context, socket net.Conn) (*redis.Conn, error) {
 	conn := l.env.login.Over(socket)
 	if err := conn.Login(ctx); err != nil {

@@ -113,7 +113,8 @@ func (s *settings) routesToGate() bool { return s.Gate != nil && s.Gate.IsRouted
 // declaredUsers returns the users of the settings, overlaid with those of the ACL volume.
 func (s *settings) declaredUsers() redisconf.ACL { return s.Users.Overlay(s.fileUsers) }
 
-// userSetsFence reports whether the user set min-replicas-to-write, so that nobody else may.
+// userSetsFence reports whether the user's config sets min-replicas-to-write. The agent and the operator then leave it
+// alone.
 func (s *settings) userSetsFence() bool { return s.custom.Has(redis.FenceSetting) }
 
 // managesFence reports whether a replica's agent may change its primary's fence. During an import the group takes no

@@ -8,11 +8,12 @@ import (
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 )
 
-// stoppedTimeout is how long the agent waits for a server that something else has stopped. Unlike a busy one, it is not
-// working toward an answer, but a pause of up to five seconds is cheaper to sit out than to fail over from.
+// stoppedTimeout is how long the agent waits for a server that a signal or a debugger has stopped. It is far shorter than
+// busyTimeout, because such a server makes no progress. It is not zero, because a pause of up to five seconds costs
+// clients less than a failover.
 const stoppedTimeout = 5100 * time.Millisecond
 
-// stallJudge tells a server that is busy from one to give up on, during one run.
+// stallJudge decides, during one run, whether a server that does not answer is Busy or Frozen.
 type stallJudge struct {
 	status   *statusStore
 	settings *settingsStore
@@ -38,12 +39,13 @@ func (j *stallJudge) judge(askedAt time.Time, gaveError bool) agentapi.State {
 	if stalledFor >= stoppedTimeout && j.process.isStopped() {
 		return agentapi.Frozen
 	}
-	// A script that the server still lets a person kill is ended by force only if that gets the clients another primary.
+	// A server that answers BUSY can still be freed with SCRIPT KILL. It counts as frozen only if a successor could take
+	// over.
 	isWorthEnding := !gaveError || current.lease.hasSuccessor
 	if stalledFor < j.settings.get().busyTimeout() || !isWorthEnding {
 		return agentapi.Busy
 	}
-	// The liveness probe would take another minute, in which the primary is a copy short.
+	// The liveness probe would take another minute to restart it, and the primary would lack this replica meanwhile.
 	if current.lease.isLeasedReplica && current.lease.isPromised {
 		j.log.Error("Killing the replica, which hangs while its primary is alive")
 		j.process.signal(syscall.SIGKILL)

@@ -57,7 +57,7 @@ func (s *suspender) reset() {
 	s.keepPauseUntil.Store(0)
 }
 
-// suspend signals each time that it is called, in case something else has continued the server.
+// suspend stops the server. It sends the signal on every call, in case something else has continued the server.
 func (s *suspender) suspend() { s.setSuspended(true) }
 
 func (s *suspender) resume() { s.setSuspended(false) }
@@ -127,8 +127,8 @@ func (s *suspender) pause(ctx context.Context) {
 	s.isPaused.Store(err == nil && !s.handoverHasPause.Load())
 }
 
-// keepPause is for a handover or a stop that is about to pause writes. A server has only one pause, so the suspender lifts
-// none for this long, or until the next call.
+// keepPause keeps the suspender from lifting the pause of writes for this long, or until the next call. A handover or a
+// stop calls it before it pauses writes itself, because a server has only one pause.
 func (s *suspender) keepPause(ctx context.Context, period time.Duration) {
 	s.keepPauseUntil.Store(time.Now().Add(period).UnixMilli())
 	for period > 0 && s.isCalling.Load() {
@@ -138,26 +138,27 @@ func (s *suspender) keepPause(ctx context.Context, period time.Duration) {
 	}
 }
 
-// lendPause is called when a handover is about to pause writes. Until then it only waits, and the pause is the suspender's.
+// lendPause gives a handover control of the pause, just before it pauses writes. While the handover is still waiting to
+// begin, the suspender keeps control.
 func (s *suspender) lendPause(ctx context.Context) {
 	s.handoverHasPause.Store(true)
 	s.keepPause(ctx, suspensionPause)
 	s.isPaused.Store(false)
 }
 
-// reclaimPause is called when that handover is over. A pause that it has left must stay for keepFor.
+// reclaimPause takes control of the pause back after a handover. A pause that the handover has left is kept for keepFor.
 func (s *suspender) reclaimPause(ctx context.Context, keepFor time.Duration) {
 	s.keepPause(ctx, keepFor)
 	s.handoverHasPause.Store(false)
 }
 
-// unpause leaves a failure to the next call of prepare.
+// unpause lifts the pause, unless keepPause forbids that. After a failure, the next call of prepare tries again.
 func (s *suspender) unpause(ctx context.Context) {
 	if time.Now().UnixMilli() < s.keepPauseUntil.Load() {
 		return
 	}
 	s.isPaused.Store(false)
-	s.mayBePaused.Store(false) // Not afterwards, when the backstop may have fired again.
+	s.mayBePaused.Store(false) // This comes before the call, because the backstop may fire again during it.
 	if s.hold.unpauseUnlessHolding(ctx) != nil {
 		s.mayBePaused.Store(true)
 	}

@@ -164,7 +164,8 @@ func staysSuccessor(last snapshot, isPlanned bool, address string) bool {
 	return !isPlanned || slices.ContainsFunc(last.info.Replicas, hasAllWrites)
 }
 
-// killIfFrozenFor takes and returns since when the server has been frozen, which is zero while it is not.
+// killIfFrozenFor kills a frozen primary that has a successor, if the operator is away or has not acted in time. It takes
+// and returns the time since which the server has been frozen, which is zero while it is not.
 func (k *termKeeper) killIfFrozenFor(current snapshot, since time.Time) time.Time {
 	if current.State != agentapi.Frozen {
 		return time.Time{}

@@ -40,8 +40,8 @@ func (h *offsetHistory) add(now time.Time, offset int64, isStalled bool) (requir
 	return due
 }
 
-// beatPace is the lease duration by which beats are timed. It follows a longer one only after the promises of the shorter
-// one have been renewed, which would otherwise all look about to lapse.
+// beatPace is the lease duration by which beats are timed. When the setting is raised, the old duration stays in use
+// until the promises have been renewed with the new one. They would otherwise all seem about to lapse.
 type beatPace struct {
 	duration time.Duration
 	// lastWanted is when duration was last long enough.

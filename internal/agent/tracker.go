@@ -104,7 +104,7 @@ func (t *copyTracker) enterTimeline(info redis.Info) {
 	if info.Continues() {
 		timeline.Start = info.PreviousEnd
 	}
-	// The server's account of the previous timeline fits our history only if the copy has stayed in memory.
+	// What INFO says of the previous timeline fits our history only if the server has not restarted since.
 	if info.Continues() && t.copy.InMemorySinceSync {
 		timeline.ParentEnd = info.PreviousEnd
 		if !t.copy.Timelines.Contains(info.PreviousReplID) { // The ID changed twice between two polls.

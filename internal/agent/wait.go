@@ -8,8 +8,8 @@ import (
 // firstTick is the time from which ticks of every period are counted.
 var firstTick = time.Now()
 
-// nextTick fires at the next multiple of a period, and so within that period. Workers that repeat thus wake together.
-// Waking is most of what an idle agent costs.
+// nextTick fires at the next multiple of a period, and so within that period. Workers that repeat therefore wake at the
+// same moments, which matters because waking is most of an idle agent's CPU time.
 func nextTick(period time.Duration) <-chan time.Time {
 	return time.After(period - time.Since(firstTick)%period)
 }

@@ -51,7 +51,7 @@ func (c *writeChecker) run(ctx context.Context) {
 	}
 }
 
-// check publishes one sample and returns its refusal. If the server gives no usable answer, the last sample stands.
+// check publishes one sample and returns its refusal. If the server gives no usable answer, the previous sample is kept.
 func (c *writeChecker) check(ctx context.Context, current snapshot) writable.Refusal {
 	var info redis.Info
 	err := c.server.reserve.do(ctx, func(ctx context.Context, conn *redis.Conn) (err error) {

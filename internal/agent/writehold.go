@@ -35,7 +35,8 @@ func (h *writeHold) follow(ctx context.Context, conn *redis.Conn, primary redis.
 	}
 	closing := redis.Closing{Clients: blockers}
 	if h.status.read().holdsWrites {
-		// The blockers are reconnecting right now. The pause holds all of them but the readers, whom no list would catch.
+		// The blocked clients are reconnecting right now, so a list of them is out of date at once. The pause holds all
+		// of them except the readers of streams, which are therefore closed by user.
 		closing = redis.Closing{Users: h.streamReaders}
 	}
 	h.status.update(func(s *snapshot) { s.holdsWrites = true }) // A command that fails here may still have run.

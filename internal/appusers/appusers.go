@@ -1,7 +1,9 @@
-// Package appusers brings the logins of RedisUsers into an instance's settings, and judges what became of each.
+// Package appusers brings the logins of RedisUsers into an instance's settings, and reports whether the servers have
+// accepted each.
 //
-// Two reconcilers share the work through a Registry. That of a RedisUser reads its password and writes its Secret and
-// status. That of the instance only takes what is there, so that a thousand users cannot delay a failover.
+// Two reconcilers share the work through a Registry. The reconciler of a RedisUser reads its password, and writes its
+// Secret and status. The reconciler of the instance only reads the Registry, so that a thousand users cannot delay a
+// failover.
 package appusers
 
 import (
@@ -34,7 +36,7 @@ type User struct {
 	Login Login
 }
 
-// Verdict is what became of a Login.
+// Verdict says whether the servers have accepted a Login.
 type Verdict struct {
 	For Login
 	// Problem is zero if the servers take the login as it is. Even otherwise the password may work, with earlier rules.
@@ -63,7 +65,7 @@ func (s Situation) Next() ([]agentapi.ManagedUser, map[types.UID]Verdict) {
 	for _, login := range s.Current {
 		current[types.UID(login.Owner)] = login
 	}
-	// A user that has its login never loses the name or the room to one that has none.
+	// Users that already have a login go first, so that a new user never takes their name or their space in the settings.
 	var existing, added []User
 	for _, user := range s.Users {
 		if _, hasLogin := current[user.UID]; hasLogin {
@@ -142,7 +144,7 @@ func (s Situation) verdictOn(user User, login agentapi.ManagedUser) Verdict {
 	return verdict
 }
 
-// allocator hands out the names, and the room that users have in the settings.
+// allocator gives each username to one user, and keeps the users within the space that the settings have for them.
 type allocator struct {
 	// holders says who has each name.
 	holders map[string]string
@@ -160,7 +162,7 @@ func newAllocator(declared redisconf.ACL, existing []User, current map[types.UID
 	return a
 }
 
-// take returns why a user cannot go from one entry to the next, or nil.
+// take reserves the name and the space for a user's next entry, or returns why it cannot.
 func (a *allocator) take(user User, before, next agentapi.ManagedUser) *status.Problem {
 	if holder := a.holders[next.Name]; holder != "" {
 		return status.Stalled(v1beta2.ReasonNameConflict, "The username %q belongs to %s", next.Name, holder)

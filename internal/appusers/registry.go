@@ -8,20 +8,21 @@ import (
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
-// ClientAccess is what all users of an instance have in common.
+// ClientAccess says how clients reach an instance. It is the same for all of its users.
 type ClientAccess struct {
 	k8sutils.Connection
 	// IsOpen means that clients which do not log in have all rights.
 	IsOpen bool
 }
 
-// Answer is what the reconciler of an instance has to say to one of its users.
+// Answer is what the reconciler of an instance reports to the reconciler of one of its users.
 type Answer struct {
 	ClientAccess
 	Verdict
 }
 
-// Registry passes logins one way and answers the other. Both sides fill it anew when the operator starts.
+// Registry passes logins from the reconcilers of users to those of instances, and answers back. It is only in memory, and
+// both sides fill it again when the operator starts.
 type Registry struct {
 	mutex sync.Mutex
 	// Both are by the UID of a RedisUser.
@@ -31,7 +32,7 @@ type Registry struct {
 	wake func(types.NamespacedName)
 }
 
-// NewRegistry returns an empty one.
+// NewRegistry returns an empty registry.
 func NewRegistry() *Registry {
 	return &Registry{logins: map[types.UID]Login{}, answers: map[types.UID]Answer{}, wake: func(types.NamespacedName) {}}
 }
@@ -43,8 +44,8 @@ func (r *Registry) OnAnswer(wake func(types.NamespacedName)) {
 	r.wake = wake
 }
 
-// Ask stores a user's login, and returns the latest answer, which may be for another. isNew means that the instance has
-// yet to hear of this login.
+// Ask stores a user's login, and returns the latest answer, which may be for an earlier login. isNew means that the
+// instance has yet to hear of this one.
 func (r *Registry) Ask(user types.UID, login Login) (answer Answer, isNew bool) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

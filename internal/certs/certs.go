@@ -26,7 +26,7 @@ const (
 	memberLifetime = 100 * year
 	// clockSkew is how far behind another machine's clock may be.
 	clockSkew = time.Hour
-	// maxPredecessors is how many earlier CAs still vouch for the present one.
+	// maxPredecessors is how many earlier CAs the chain of the present one leads back to.
 	maxPredecessors = 3
 )
 
@@ -86,7 +86,7 @@ func NewMember(now time.Time) Pair {
 }
 
 // Successor returns the CA that is to replace this one. The rest of its chain is signed by its predecessors, so that a
-// client which has loaded one of those, and never looks again, accepts its certificates too.
+// client which trusts only one of those accepts its certificates too.
 func (p Pair) Successor(name string, now time.Time) Pair {
 	next := NewAuthority(name, now)
 	crossSigned := *next.Chain[0]

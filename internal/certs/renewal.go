@@ -9,7 +9,7 @@ import (
 // Served is the content of the Secret that the servers mount.
 type Served struct{ Cert, Key, CA []byte }
 
-// Renewal is what one step of keeping a certificate current works from.
+// Renewal is the input of Next.
 type Renewal struct {
 	Authority Pair
 	Hosts     []string
@@ -34,7 +34,7 @@ func (r Renewal) Next(present Served) Served {
 	case !bytes.Contains(present.CA, r.AlsoTrust):
 		return Served{Cert: present.Cert, Key: present.Key, CA: slices.Concat(present.CA, r.AlsoTrust)}
 	case !certificate.IsSignedBy(r.Authority):
-		// A server that stays away must not make the others' certificate expire.
+		// The wait for a server that is down must not let the certificate of the others expire.
 		if r.IsEverywhere || r.Now.After(certificate.RenewalTime()) {
 			return r.issue(present.CA)
 		}

@@ -11,7 +11,8 @@ import (
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
-// busSettings returns what closes the bus of a Cluster whose clients need no TLS, and nil for any other instance.
+// busSettings returns the TLS settings that keep outsiders off the bus of a Cluster whose clients need no TLS. It returns
+// nil for any other instance.
 //
 // A running Cluster gets TLS on its bus once every node can use it. The links that are open stay, so it does not matter
 // that the nodes change a moment apart.

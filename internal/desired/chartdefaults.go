@@ -37,7 +37,8 @@ func refuseChartDefault(w *inventory.Workload) *status.Problem {
 	return status.Stalled(v1beta2.ReasonInvalidSpec, "%v", err)
 }
 
-// runsWithPassword goes by the template of agentless pods, because their settings may have been made from the new spec.
+// runsWithPassword reports whether the running servers have a password. For pods with no agent it reads the template,
+// because their settings may have been made from the new spec.
 func runsWithPassword(w *inventory.Workload) bool {
 	if w.HasAgentlessTemplate() {
 		return k8sutils.SetsPasswordVariable(w.Live.Spec.Template.Spec.Containers[0])

@@ -66,8 +66,8 @@ func reliesOnDefaultUser(settings agentapi.Settings) bool {
 	return len(settings.Password) == 0 && settings.RequiresLogin(false)
 }
 
-// fallbackUsers gives earlier users those that the operator declares now, so that a server which starts with them
-// instead of the present ones is not open for that.
+// fallbackUsers adds the users that the operator declares now to the earlier ones. A server that falls back on the
+// earlier users must still ask for a login if the present ones do.
 func fallbackUsers(earlier redisconf.ACL, present agentapi.Settings) redisconf.ACL {
 	users := earlier.Declared()
 	for _, user := range present.Users {

@@ -36,7 +36,8 @@ func discoveryWorkload(snapshot inventory.Snapshot) *inventory.Workload {
 	return nil
 }
 
-// clientsUseTLS follows the spec as soon as every pod takes that kind of client.
+// clientsUseTLS reports whether the connection Secrets tell clients to use TLS. While TLS is being turned on or off, that
+// changes as soon as every pod accepts the new kind of client.
 func clientsUseTLS(w *inventory.Workload) bool {
 	if w.TLSStage != v1beta2.TLSPreferred || w.Owner.SharedSpec().TLS != nil {
 		return w.TLSStage.PeersUseTLS()

@@ -54,8 +54,8 @@ func mainCredentials(ctx context.Context, reader inventory.Reader, snapshot inve
 	return credentials, nil
 }
 
-// firstCredentials makes sure that there really are none yet. Replacing those that the cache does not show would lock
-// the operator out of the pods.
+// firstCredentials returns new credentials, after asking the API server whether the workload really has none. Replacing
+// credentials that the cache does not show yet would lock the operator out of the pods.
 func firstCredentials(ctx context.Context, reader inventory.Reader, w *inventory.Workload) (agentapi.Credentials, error) {
 	exist, err := reader.HasUncachedSettings(ctx, w)
 	if exist {
@@ -64,7 +64,8 @@ func firstCredentials(ctx context.Context, reader inventory.Reader, w *inventory
 	return newCredentials(), err
 }
 
-// newCredentials leaves out the exporter's password. That never changes, as the exporter reads it only when it starts.
+// newCredentials returns random credentials, without the exporter's password. That one never changes, because the
+// exporter reads it only when it starts.
 func newCredentials() agentapi.Credentials {
 	return agentapi.Credentials{Agent: rand.Text(), Operator: rand.Text(), Replication: rand.Text(), Sentinel: rand.Text()}
 }

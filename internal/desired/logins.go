@@ -55,7 +55,8 @@ func (r resolver) monitoredServersRequireAuth(w *inventory.Workload) bool {
 	return servers != nil && (currentlyRequiresLogin(servers) || servers.ACL.FromPVC())
 }
 
-// restrictedDefaultUser returns the default user of a server that has no password, and should not be open for all that.
+// restrictedDefaultUser returns the default user for a server that has no password and must still not give every client
+// all rights: it has other users, or is a Sentinel of servers that need a login.
 func restrictedDefaultUser(w *inventory.Workload, settings agentapi.Settings, serversRequireAuth bool) (user redisconf.User, isNeeded bool) {
 	if settings.Users.Has(redisconf.DefaultUser) || w.RequiresAuth(settings) {
 		return user, false

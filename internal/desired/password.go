@@ -25,7 +25,7 @@ func ReadPassword(ctx context.Context, reader inventory.Reader, ref *v1beta2.Sec
 	if err != nil {
 		return nil, err
 	}
-	// "echo password | base64" adds a newline that nobody means.
+	// "echo password | base64" adds a newline that is not meant to be part of the password.
 	password := bytes.Trim(bytes.TrimPrefix(content, []byte("\ufeff")), " \t\r\n")
 	if len(password) == 0 {
 		return nil, status.Stalled(v1beta2.ReasonInvalidConfig, "Key %q of Secret %q is empty; name no Secret to do without a password", ref.Key, ref.Name)

@@ -116,7 +116,8 @@ func (r resolver) workload(ctx context.Context, w *inventory.Workload) (none Wor
 	return Workload{Settings: settings, StatefulSet: statefulSet}, report, nil
 }
 
-// creatableSet leaves out a data volume that is being added, for as long as that keeps a missing pod from being made.
+// creatableSet returns the workload's PodSet. If a data volume is being added, and that would keep the StatefulSet from
+// creating a missing pod, the volume is left out until the pod exists.
 func creatableSet(w *inventory.Workload) k8sutils.PodSet {
 	set := w.PodSet
 	if w.HasPod(func(pod inventory.Pod) bool { return !pod.Exists() && pod.IsBehindVolumelessPod() }) {

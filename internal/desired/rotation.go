@@ -1,7 +1,7 @@
 package desired
 
-// The internal credentials are replaced whenever a client's way in ends, since that client could have read them. This
-// takes three stages, each of which begins only when every pod runs with the one before: all accept the new
+// The internal credentials are replaced whenever a password or a user is revoked, since its client could have read them.
+// This takes three stages, each of which begins only when every pod runs with the one before: all accept the new
 // credentials, all use them, and none accepts the old ones.
 
 import (
@@ -136,7 +136,7 @@ func agreedLogins(w *inventory.Workload, progress Progress) string {
 	return digests.UnsortedList()[0]
 }
 
-// revokesLogin reports whether the wanted settings end a way in through which the credentials could be read.
+// revokesLogin reports whether the wanted settings revoke a login with which the internal credentials could be read.
 func revokesLogin(w *inventory.Workload, wanted agentapi.Settings) bool {
 	if before := w.Current.Rotation.PodLogins; before != "" && before != wanted.Rotation.PodLogins {
 		return true

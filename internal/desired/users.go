@@ -16,7 +16,7 @@ import (
 	"github.com/redis-operator/redis-operator/internal/status"
 )
 
-// Logins returns the logins of an instance's RedisUsers, and what can be said of them now. s may be nil.
+// Logins returns the logins of an instance's RedisUsers, and the verdicts that are known so far. s may be nil.
 func (s State) Logins(snapshot inventory.Snapshot, users []appusers.User, progress ProgressByWorkload, now time.Time) (
 	logins []agentapi.ManagedUser, verdicts map[types.UID]appusers.Verdict, report status.Report,
 ) {
@@ -63,7 +63,7 @@ func allHaveLogins(snapshot inventory.Snapshot, progress ProgressByWorkload) boo
 	}
 	isUp := func(pod inventory.Pod) bool { return progress[pod.Workload.Name].Agents[pod.Name].State == agentapi.Up }
 	lacksLogins := func(w *inventory.Workload) bool {
-		// A RedisSentinel that takes in nothing must not hold up the users of the servers.
+		// A RedisSentinel that is paused or stalled must not hold up the users of the servers.
 		if isPausedOrStalled(w) && slices.Contains(snapshot.Monitors, w) {
 			return false
 		}
@@ -99,7 +99,8 @@ func sameLogins(a, b []agentapi.ManagedUser) bool {
 	return len(a)+len(b) == 0 || reflect.DeepEqual(a, b)
 }
 
-// LoginSecrets returns the agents' Secret and its copy, with these logins and all else as it is. It returns nil if they have those.
+// LoginSecrets returns the agents' Secret and its copy, with only the logins changed. It returns nil if they have these
+// logins already.
 func LoginSecrets(w *inventory.Workload, logins []agentapi.ManagedUser, now time.Time) []*corev1.Secret {
 	if w.Current == nil || sameLogins(w.Current.ManagedUsers, loginsFor(w, logins)) {
 		return nil

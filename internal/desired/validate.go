@@ -11,8 +11,8 @@ import (
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
-// validate applies the rules of admission, since no webhook need have run. What only a new instance is refused for is
-// reported as not applied for one that exists.
+// validate applies the rules of admission, since no webhook need have run. The rules of ValidateNew refuse a new
+// instance. For one that has run, they are only reported as fields without effect.
 func validate(snapshot inventory.Snapshot) (report status.Report, refusal *status.Problem) {
 	errs, onlyIfNew := snapshot.Instance.Validate(), v1beta2.ValidateNew(snapshot.Instance)
 	if !snapshot.HasWorkload(hasRun) {

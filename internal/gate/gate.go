@@ -14,11 +14,12 @@ import (
 )
 
 const (
-	// maintainInterval is how often a barrier that no client has asked for is looked after.
+	// maintainInterval is how often Barrier.Maintain is called.
 	maintainInterval = time.Second
 	// maxWait is how long a client waits while the gate is about to open, or until it is sent elsewhere.
 	maxWait = 2 * time.Second
-	// closedWait is how long it waits otherwise. That covers a promotion which the agent has not seen yet.
+	// closedWait is how long a client waits at a gate that is not about to open. It covers a promotion that the agent has
+	// not seen yet.
 	closedWait = 100 * time.Millisecond
 )
 
@@ -26,7 +27,7 @@ const (
 type Barrier interface {
 	// Pass returns nil once a majority has every write that the server had made when Pass was called.
 	Pass(ctx context.Context) error
-	// Maintain is called now and then, whether or not there are clients. An error ends the term.
+	// Maintain is called every maintainInterval, whether or not there are clients. An error ends the term.
 	Maintain(ctx context.Context) error
 }
 
@@ -58,7 +59,7 @@ func (g *Gate) RunTerm(ctx context.Context, barrier Barrier) error {
 	defer end()
 	g.change(func() { g.isOpening, g.awaitsRoute = true, false })
 	defer g.change(func() { g.open, g.isOpening = nil, false })
-	if err := barrier.Pass(ctx); err != nil { // Until then, no request runs that could not be answered.
+	if err := barrier.Pass(ctx); err != nil { // No client is admitted earlier, as its write would run and never be answered.
 		return err
 	}
 	t := newTerm(ctx, &g.stats)
@@ -122,8 +123,9 @@ func (g *Gate) wait(ctx context.Context, wake <-chan struct{}) {
 	}
 }
 
-// Drain stops passing requests on, and returns once those that have gone are answered, or when ctx ends. It is for a
-// handover, whose pause would keep the replies of writes that have run. If the server stays the primary, call resume.
+// Drain stops passing requests on, and returns once those that were passed are answered, or when ctx ends. A handover
+// calls it first, because its pause would hold back the replies to writes that have run. If the server stays the primary,
+// call resume.
 func (g *Gate) Drain(ctx context.Context) (resume func()) {
 	var t *term
 	g.change(func() { t, g.awaitsRoute = g.open, g.open != nil })

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Each direction of a connection has a small buffer. Larger transfers borrow one of a few large ones, and do without if
-// slow clients have them all. What does not fit stays in the sockets, which pushes back on the sender.
+// Each direction of a connection has a small buffer. A larger transfer borrows one of a few large buffers, or keeps to
+// its small one if slow clients have them all. What does not fit stays in the sockets, which slows the sender down.
 const (
 	smallBufferSize = 4 << 10
 	largeBufferSize = 128 << 10

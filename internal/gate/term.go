@@ -26,7 +26,7 @@ const (
 type term struct {
 	ctx   context.Context //nolint:containedctx // It is the term's lifetime, which its connections share.
 	stats *statistics
-	// wanted has an element while next has a member.
+	// wanted has an element while a reply waits in next.
 	wanted chan struct{}
 	// resumed is set while the term is drained, and is closed when that ends.
 	resumed atomic.Pointer[chan struct{}]
@@ -169,7 +169,7 @@ func (t *term) drain(ctx context.Context) (resume func()) {
 	}
 }
 
-// hasUnreadReplies asks the sockets, since a busy machine may not have run their readers yet.
+// hasUnreadReplies reports whether a reply is waiting in a socket. On a busy machine its reader may not have run yet.
 func (t *term) hasUnreadReplies() bool {
 	for server := range t.servers.Range {
 		if unreadBytes(server.(net.Conn)) > 0 {

@@ -41,7 +41,7 @@ func CallGroup(ctx context.Context, plan group.Plan, action topology.Action, dat
 func changeRole(ctx context.Context, s *observe.Server, change func(context.Context) error) error {
 	err := change(ctx)
 	if err == nil && !s.Member.Agentless {
-		_, _ = s.AgentClient().Status(ctx) // Its own polling is next.
+		_, _ = s.AgentClient().Status(ctx) // If this fails, the agent's next poll sees the change.
 	}
 	return err
 }

@@ -44,7 +44,7 @@ func FollowGroup(before PrimaryChange, lastPrimary string, plan group.Plan, now 
 	handsOver := plan.Has(topology.HandOver) || isMidHandover
 	foundAnother := plan.Primary != "" && plan.Primary != lastPrimary
 	switch since := cmp.Or(before.Since, now); {
-	case promotes: // The plan that promotes knows best why.
+	case promotes: // The cause in the plan that promotes is the most exact.
 		return PrimaryChange{Since: since, Cause: cmp.Or(plan.Cause, before.Cause)}
 	case plan.Unroute || handsOver || foundAnother:
 		return PrimaryChange{Since: since, Cause: cmp.Or(before.Cause, plan.Cause)}

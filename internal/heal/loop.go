@@ -1,5 +1,5 @@
-// Package heal is the loop that keeps a group or a Cluster whole: observe, decide, confirm, record, act, route. The
-// operator, the simulations and the tests on real servers all run it, each with its own Environment. It knows nothing of
+// Package heal is the loop that repairs a group or a Cluster: observe, decide, confirm, record, act, route. The operator,
+// the simulations and the tests on real servers all run it, each with its own Environment. It knows nothing of
 // Kubernetes, and never reads a clock: times are given to it.
 package heal
 
@@ -108,7 +108,7 @@ func step[O any, P confirmable[P]](ctx context.Context, env Environment[O, P], r
 		}
 	}
 
-	// Record, so that an operator that dies after any of the actions is followed by one that knows of them.
+	// Record before acting. If the operator dies after any of the actions, the next one must know of them.
 	if err := env.Record(ctx, plan); err != nil {
 		return Result[P]{Plan: plan}, fmt.Errorf("recording the next step: %w", err)
 	}

@@ -52,7 +52,7 @@ func ShardDatasets(before v1beta2.RedisClusterStatus, shards []v1beta2.ShardStat
 
 	dataset := before.Dataset
 	if planLosesData || replacement != "" {
-		if dataset != "" { // The first shard may be intact, so its identity will not do again.
+		if dataset != "" { // The first shard may be intact, so its identity would not show the loss.
 			dataset = agentapi.Hash([]byte(dataset + replacement))
 		}
 		return shards, dataset, dataLost()

@@ -16,8 +16,9 @@ import (
 // routeCheckInterval is the pause between two tries of a Service, and the timeout of each.
 const routeCheckInterval = 250 * time.Millisecond
 
-// RouteCheck holds Ready back while the Service that clients write through takes no connection, and where that has
-// lasted, until other nodes must have the route too. The zero value is ready to use, for one instance.
+// RouteCheck holds Ready back while the Service that clients write through takes no connection. If the route was slow to
+// come, it waits for timing.LateRoute in all, so that the other nodes have it too. The zero value is ready to use, for
+// one instance.
 type RouteCheck struct {
 	// failingSince is when the first try failed, since the instance was last Ready or had another problem.
 	failingSince time.Time
@@ -61,7 +62,8 @@ func (c *RouteCheck) mustWait(now time.Time, isUnrouted func() bool) bool {
 	return true
 }
 
-// isUnrouted takes a name that does not resolve for no evidence, as the operator may have the wrong cluster domain.
+// isUnrouted reports whether a connection to the Service fails. A name that does not resolve does not count, because the
+// operator may have the wrong cluster domain.
 func isUnrouted(ctx context.Context, service redis.Address) bool {
 	socket, err := (&net.Dialer{Timeout: routeCheckInterval}).DialContext(ctx, "tcp", service.String())
 	if err == nil {

@@ -42,12 +42,14 @@ var reasons = map[topology.Reason]string{
 // Servers reports on the servers that hold data, given the step that was decided for them.
 func Servers(snapshot inventory.Snapshot, servers observe.Servers, step topology.Step) (report status.Report) {
 	refusal := refusedWrites(servers, step)
-	// A step that stalls for want of an answer from a full server would advise forcing a primary.
+	// If a server at its client limit refuses the operator, the step stalls and advises forcing a primary. That advice
+	// would be wrong.
 	if refusal != nil && step.Reason == topology.BetterCopyMayExist && servers.Any(refusesOperator) {
 		step.Reason, step.Message = topology.WaitingForPods, refusal.Message
 	}
 
-	// The step's own stall explains most. Short of that, a refusal or a pod that cannot start says more than a wait does.
+	// The problems are added most telling first: the step's own stall, refused writes, pods that cannot start, and what
+	// the step waits for.
 	stepProblem := problemOf(step)
 	if step.Reason.Stalls() {
 		report.NotReady(stepProblem)

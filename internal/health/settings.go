@@ -13,7 +13,7 @@ import (
 	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
-// Answers returns the part of a workload's progress that is only what its pods said.
+// Answers returns a workload's progress with only the agents' statuses and the memory in use filled in.
 func Answers(w *inventory.Workload, servers observe.Servers) desired.Progress {
 	progress := desired.Progress{Agents: map[string]agentapi.Status{}}
 	for _, s := range servers.Of(w.Name) {

@@ -27,7 +27,7 @@ func waitingForServices() *status.Problem {
 	return status.Waiting(v1beta2.ReasonApplying, "Waiting for the Services to lead to the pods")
 }
 
-// warmUpLeft counts from when the first of the pods got ready.
+// warmUpLeft returns how much of timing.ServiceWarmUp is left, counted from when the first of the pods got ready.
 func warmUpLeft(pods []inventory.Pod, now time.Time) time.Duration {
 	var first time.Time
 	for _, pod := range pods {

@@ -46,7 +46,7 @@ func Check(snapshot inventory.Snapshot) (isStopped bool, progress desired.Progre
 	}
 	progress = desired.ProgressByWorkload{}
 	for _, w := range snapshot.Workloads {
-		progress[w.Name] = desired.Progress{Acknowledged: true} // A pod starts with the settings of its time.
+		progress[w.Name] = desired.Progress{Acknowledged: true} // A pod reads the current settings when it starts.
 	}
 	report.NotReady(&status.Problem{Reason: v1beta2.ReasonHibernated, Message: "All pods are stopped, and the volumes are kept", IsIntended: true})
 	return true, progress, report

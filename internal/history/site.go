@@ -1,7 +1,7 @@
 package history
 
-// OtherSite says how the server of another site stands to a group that is to become its standby. It is empty if that is
-// unknown, or if the group must not be demoted for that server.
+// OtherSite is the role of another site's server, as seen by a group that is to become its standby. It is empty if that
+// is unknown, or if the group must not be demoted for that server.
 type OtherSite string
 
 const (

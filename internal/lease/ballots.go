@@ -35,13 +35,13 @@ type ballot struct {
 	vote               Vote
 	// ended means that the primary has said so. closed means that a later term has begun.
 	ended, closed bool
-	// bound is that of the beat which has ended the term.
+	// bound is the Beat.Bound of the beat that has ended the term.
 	bound []string
 	// winner is set once the term's election has led to a new primary.
 	winner Voter
 }
 
-// NewBallots returns those of an agent that starts now. newID returns a string that it has never returned before.
+// NewBallots returns the ballots of an agent that starts now. newID returns a string that it has never returned before.
 func NewBallots(self Voter, now time.Time, newID func() string) *Ballots {
 	return &Ballots{self: self, started: now, newID: newID, byTerm: map[string]*ballot{}}
 }
@@ -147,7 +147,8 @@ func (v *Ballots) Vote(now time.Time, c Candidacy, server Server) Verdict {
 func (v *Ballots) judge(now time.Time, b *ballot, c Candidacy, server Server) Verdict {
 	backing := c.Backing
 	votedForAnother := b.vote != Vote{} && (b.vote.Candidate != c.Vote.Candidate || b.vote.Process != c.Vote.Process)
-	// A vote for an earlier run of the candidate's own server can lead to nothing.
+	// A vote for an earlier run of the candidate's own server does not count, since that run cannot be promoted. Nor does
+	// one for a pod in backing.Restarted.
 	votedForRival := votedForAnother && b.vote.Candidate != c.Vote.Candidate && !slices.Contains(backing.Restarted, b.vote.Candidate)
 	isPromised := now.Before(b.promisedUntil) && !backing.Forced
 	isBehind := b.roster.Successors[c.Vote.Candidate] != c.Vote.Process

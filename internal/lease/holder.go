@@ -109,10 +109,10 @@ func (h *Holder) promisesOf(names []string) []time.Time {
 	return promises
 }
 
-// Voters returns those of the roster.
+// Voters returns the voters of the current roster.
 func (h *Holder) Voters() []Voter { return h.roster.Voters }
 
-// Depose ends the lease for good, on the operator's word that another server is the primary.
+// Depose ends the lease for good. It is called when the operator reports that another server is the primary.
 func (h *Holder) Depose() { h.deposed = true }
 
 // IsDeposed reports whether another server has been elected and promoted. This one must never take a write again.
@@ -172,7 +172,8 @@ func (h *Holder) Receive(now, sentAt time.Time, beat Beat, answer Answer) {
 	h.releaseConfirmed()
 }
 
-// replacePeer takes on a new agent. The one that ran before it is gone, and so is no candidate. Its promise still holds.
+// replacePeer records a pod's new agent. The previous agent is gone, so the pod is no longer a successor or bound. The
+// previous promise still holds.
 func (h *Holder) replacePeer(now time.Time, first Answer) *peer {
 	name := first.Voter.Name
 	p := &peer{answer: Answer{Voter: first.Voter, Alias: first.Alias, Ballot: first.Ballot}, attachedAt: h.began}
@@ -241,8 +242,8 @@ func (p *peer) isAt(address string) bool {
 // ErrStale means that the operator asked for a change on the grounds of a report that no longer holds.
 var ErrStale = errors.New("the lease has changed since it was observed")
 
-// Dismiss releases the replicas among these silent voters, on the operator's word. The operator has recorded that they are
-// behind, and has made sure that those named cannot elect one. term and version are those that it has observed.
+// Dismiss releases the replicas among these silent voters, at the operator's request. The operator has recorded that they
+// are behind, and has made sure that those named cannot elect one. term and version are those that it has observed.
 func (h *Holder) Dismiss(now time.Time, term string, version int64, names []string) error {
 	isBack := func(name string) bool { return !h.isSilent(now, name) }
 	isCurrent := term == h.roster.Term && version == h.roster.Version && !h.ended
@@ -268,8 +269,8 @@ func (h *Holder) Dismiss(now time.Time, term string, version int64, names []stri
 	return nil
 }
 
-// End says that the server takes no more writes. Only the successors that pass the test, which gets each address under
-// which one is known, stay so.
+// End says that the server takes no more writes. A successor stays one only if staysSuccessor is true of its address or
+// its alias.
 func (h *Holder) End(staysSuccessor func(address string) bool) {
 	h.removeSuccessors(slices.DeleteFunc(h.roster.SuccessorNames(), func(name string) bool {
 		answer := h.peers[name].answer

@@ -91,7 +91,7 @@ func (h *Holder) successorsAmong(now time.Time, voters []Voter, inSyncFrom int64
 	return successors
 }
 
-// ackingBeside returns, in order, the names of the replicas at these addresses that are no successors.
+// ackingBeside returns, in order, the names of the replicas at these addresses that are not successors.
 func (h *Holder) ackingBeside(successors map[string]string, addresses []string) (names []string) {
 	for name, p := range h.peers {
 		if successors[name] == "" && slices.ContainsFunc(addresses, p.isAt) {

@@ -161,7 +161,7 @@ type Candidacy struct {
 	Duration time.Duration `json:"duration"`
 	Offset   int64         `json:"offset"`
 	Backing  Backing       `json:"backing,omitzero"`
-	// Withdrawn turns the request round: the candidate has given up, and its server cannot be promoted.
+	// Withdrawn asks for the vote to be dropped instead: the candidate has given up, and its server cannot be promoted.
 	Withdrawn bool `json:"withdrawn,omitempty"`
 	// rivals is set if the candidate has heard from the primary's agent that the term is over. It is that beat's Bound.
 	rivals []string

@@ -123,7 +123,7 @@ func (r Replacer) inspect(ctx context.Context, pod inventory.Pod) (a absence, is
 	return a, isAbsent, nil
 }
 
-// replace removes a pod and its stranded claims, if the API server bears out what the caches have shown.
+// replace removes a pod and its stranded claims. It first checks against the API server what the caches have shown.
 func (r Replacer) replace(ctx context.Context, pod inventory.Pod, timeout time.Duration) (report status.Report, err error) {
 	clear(r.Cache.reaches)
 	uncached := r

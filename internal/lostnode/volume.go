@@ -120,7 +120,8 @@ var selectorOperators = map[corev1.NodeSelectorOperator]selection.Operator{
 	corev1.NodeSelectorOpLt:           selection.LessThan,
 }
 
-// selectorOf leaves out the term's matchFields. That can only select more nodes, and so keeps a claim in place.
+// selectorOf converts a term into a label selector. It leaves out matchFields, which can only select more nodes, and so
+// errs toward keeping the claim.
 func selectorOf(term corev1.NodeSelectorTerm) (selector labels.Selector, isUnderstood bool) {
 	selector = labels.NewSelector()
 	for _, expression := range term.MatchExpressions {
@@ -133,7 +134,8 @@ func selectorOf(term corev1.NodeSelectorTerm) (selector labels.Selector, isUnder
 	return selector, !selector.Empty()
 }
 
-// isNarrowerThanZone goes by the end of the key, because storage drivers have their own, such as topology.gke.io/zone.
+// isNarrowerThanZone reports whether an expression selects by something other than a zone or a region. It looks at the
+// end of the key, because storage drivers have keys of their own, such as topology.gke.io/zone.
 func isNarrowerThanZone(expression corev1.NodeSelectorRequirement) bool {
 	return !strings.HasSuffix(expression.Key, "zone") && !strings.HasSuffix(expression.Key, "region")
 }

@@ -34,7 +34,7 @@ type Times struct {
 // DefaultTimes are the operator's.
 var DefaultTimes = Times{Settle: 15 * time.Second, Cooldown: 5 * time.Minute}
 
-// mover runs in the leader. It looks only when leadership begins and when a node comes into service.
+// mover runs in the leader. It checks the pods only when leadership begins and when a node comes into service.
 type mover struct {
 	client   client.Client
 	uncached client.Reader
@@ -45,7 +45,8 @@ type mover struct {
 	deletedAt time.Time
 }
 
-// Setup has the pod with this name, while it leads, delete a standby that shares its node once another could take it.
+// Setup adds a controller that runs while the pod named self is the leader. It deletes a standby pod on the leader's node
+// once another node could take it.
 func Setup(mgr ctrl.Manager, self client.ObjectKey, times Times) error {
 	m := &mover{client: mgr.GetClient(), uncached: mgr.GetAPIReader(), leader: self, cooldown: times.Cooldown}
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]

@@ -14,8 +14,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
-// authorizeMetrics admits the callers whom RBAC allows the path. controller-runtime's own filter links in the API server's
-// libraries, which add 27 MB to the program.
+// authorizeMetrics admits the callers that RBAC allows to get the path. controller-runtime's own filter links in the API
+// server's libraries, which add 27 MB to the program.
 func authorizeMetrics(config *rest.Config, httpClient *http.Client) (metricsserver.Filter, error) {
 	kube, err := client.New(config, client.Options{HTTPClient: httpClient})
 	limiter := newReviewLimiter(func(r *http.Request) (int, error) { return review(r.Context(), kube, r) }, clock.RealClock{})

@@ -10,7 +10,7 @@ type Set []string
 // Majority returns how many of the pods must have a write.
 func (s Set) Majority() int { return len(s)/2 + 1 }
 
-// HasMajorityIn reports whether a write is safe that these pods have.
+// HasMajorityIn reports whether the holders include a majority of the set.
 func (s Set) HasMajorityIn(holders []string) bool { return s.count(holders) >= s.Majority() }
 
 // IsCoveredBy reports whether every majority includes one of these pods.
@@ -41,7 +41,7 @@ func (r Rule) Equal(other Rule) bool {
 	return slices.Equal(r.Current, other.Current) && slices.Equal(r.Next, other.Next)
 }
 
-// IsMetBy reports whether a write may be acknowledged that these pods have.
+// IsMetBy reports whether a write that the holders have may be acknowledged.
 func (r Rule) IsMetBy(holders []string) bool {
 	lacksMajority := func(s Set) bool { return len(s) > 0 && !s.HasMajorityIn(holders) }
 	return !lacksMajority(r.Current) && !lacksMajority(r.Next)

@@ -23,7 +23,8 @@ type Barrier struct {
 	release engine.Engine
 }
 
-// Barrier takes the connection over. A slow command may keep the server from answering for as long as timeout.
+// Barrier returns a Barrier that uses this connection, which must not be used otherwise. timeout bounds the wait for each
+// answer, which a slow command can delay.
 func (c *Conn) Barrier(release engine.Engine, timeout time.Duration) Barrier {
 	return Barrier{client: c.client.WithTimeout(timeout), release: release}
 }
@@ -36,8 +37,8 @@ type Progress struct {
 	Acknowledged map[string]int64
 }
 
-// ReachesReplicas reports whether each Await needs a new answer from the replicas. Before Redis 7, old ones do for an
-// idle server.
+// ReachesReplicas reports whether each Await needs a new answer from the replicas. Before Redis 7, an idle server is
+// satisfied by their earlier acknowledgements.
 func (b Barrier) ReachesReplicas() bool { return b.release.AtLeast(7, 0) }
 
 // Await waits until so many replicas have all that the server has now, or until the timeout.

@@ -13,7 +13,8 @@ type Definitions struct {
 	SearchIndexes int
 }
 
-// Definitions needs only the right to INFO. An ACL cannot name the commands of a module that may not be loaded.
+// Definitions counts the server's libraries and search indexes. It reads them from INFO, because an ACL cannot grant the
+// commands of a module that may not be loaded.
 func (c *Conn) Definitions(ctx context.Context) (Definitions, error) {
 	text, err := c.client.Info(ctx, "everything").Result()
 	if err != nil {

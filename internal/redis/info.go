@@ -34,7 +34,7 @@ type Info struct {
 	PreviousEnd    int64
 	// backlogStart is the offset of the first byte that the server can send again, or 0 if it has no backlog.
 	backlogStart int64
-	// Replicas are without standbys, and without archivers, which HasArchiver tells of.
+	// Replicas leaves out standbys and archivers. HasArchiver means that an archiver is attached.
 	Replicas    []Replica
 	HasArchiver bool
 	// goodReplicas is the server's own count of replicas toward the fence. It is empty unless the fence is on.
@@ -82,7 +82,7 @@ type Replica struct {
 	LagSeconds int
 }
 
-// ArchiverPort is the port that an archiver names as its own. It is no port at all, so that Sentinel passes over it too.
+// ArchiverPort is the port that an archiver announces. It is not a valid port, so that Sentinel ignores the archiver too.
 const ArchiverPort = 99999
 
 // ImporterPort is the same for a pod of another instance that imports from this server, or is its standby.

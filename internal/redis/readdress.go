@@ -15,8 +15,8 @@ const maxRewrittenBytes = 64 << 10
 // Readdress copies a Sentinel's replies to a client until either fails, and replaces the addresses in them. directory
 // maps each address to its replacement, and is asked whenever the Sentinel has sent something new.
 //
-// An address is either within one string, as in events and INFO, or a string for the host that a later one for the port
-// follows. So the nesting of the replies does not matter, and RESP2 and RESP3 are alike.
+// An address is either within one string, as in events and INFO, or in two: one for the host and a later one for the
+// port. So the nesting of the replies does not matter, and RESP2 and RESP3 are handled alike.
 func Readdress(client io.Writer, sentinel io.Reader, directory func() map[Address]Address) error {
 	from, to := bufio.NewReader(sentinel), bufio.NewWriter(client)
 	var r rewriter

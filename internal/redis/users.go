@@ -34,7 +34,8 @@ func (c *Conn) Grant(ctx context.Context, user string, rules ...string) error {
 	return c.do(ctx, append([]string{"ACL", "SETUSER", user}, rules...)...)
 }
 
-// TryRules returns why the server refuses each list of ACL rules, or "" for one that it takes. It leaves a user behind.
+// TryRules returns why the server refuses each list of ACL rules, or "" for one that it takes. It is only for a throwaway
+// server, because it leaves a user named "trial" behind.
 func (c *Conn) TryRules(ctx context.Context, lists [][]string) ([]string, error) {
 	replies, _ := c.client.Pipelined(ctx, func(pipe goredis.Pipeliner) error { // Each reply has its own error.
 		for _, rules := range lists {

@@ -47,7 +47,7 @@ func Read(snapshot inventory.Snapshot) (requests Requests) {
 	return requests
 }
 
-// Admitted returns the requests that the deciders are to see. A force is among them only once Review has let it in.
+// Admitted returns the requests that the deciders are to see. A force is among them only after Review has accepted it.
 func (r Requests) Admitted(last *v1beta2.ForcePrimaryStatus) Requests {
 	if last == nil || !last.InProgress || last.Pod != r.Force {
 		r.Force = ""
@@ -105,7 +105,8 @@ func (r Requests) reviewForce(ctx context.Context, uncached client.Reader, resou
 	return left, report, nil
 }
 
-// refuseNewForce also turns away a request that a deploy tool has put back after the operator removed it.
+// refuseNewForce returns why a new force must be dropped, or "". Besides the reasons of topology.RefuseForce, it drops a
+// request that a deploy tool has put back after the operator removed it.
 func refuseNewForce(ctx context.Context, uncached client.Reader, resource *status.Resource, outcome Outcome) (string, error) {
 	if refusal := topology.RefuseForce(outcome.Named, outcome.Step, outcome.HasPrimary); refusal != "" {
 		return refusal, nil

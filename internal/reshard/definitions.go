@@ -9,8 +9,8 @@ import (
 	"github.com/redis-operator/redis-operator/internal/redis"
 )
 
-// prepareTarget sees to it that the target has what the source's keys need besides themselves, and returns an error
-// if slots must not move yet.
+// prepareTarget copies the source's functions to the target, and checks that it has the search indexes. It returns an
+// error if slots must not move yet.
 func (m Migration) prepareTarget(ctx context.Context) error {
 	source, target, err := m.definitions(ctx)
 	if err != nil {

@@ -51,7 +51,8 @@ func (m Migration) Step(ctx context.Context, slots clustermap.Slots) error {
 	if err := m.checkTarget(ctx); err != nil {
 		return err
 	}
-	// An atomic migration can end between an observation's two questions, for the slots and for running migrations.
+	// The observation asks for the slots and for running migrations separately, and an atomic migration can end in
+	// between. So check that the target does not have these slots already.
 	if target, _, err := m.Target.Conn.Nodes(ctx); err != nil || target.Slots.Overlaps(slots) {
 		return err
 	}

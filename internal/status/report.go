@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Report is what one step of a reconcile has to say. Steps return reports and change no condition themselves. The
+// Report is the result of one step of a reconcile. Steps return reports and change no condition themselves. The
 // reconciler merges the reports in the order in which their problems matter, and publishes the result.
 type Report struct {
 	// Problems are the reasons for not being Ready, most telling first.

@@ -24,7 +24,7 @@ type position struct {
 
 func at(name string, stage v1beta2.TLSStage) position { return position{name, stage, stage} }
 
-// ladder is one observation of an instance.
+// ladder is one observation of an instance: the stage that it is at, the one that it is to reach, and where its pods are.
 type ladder struct {
 	stage, target v1beta2.TLSStage
 	// overlapEnds is zero until all pods have been seen at Preferred.
@@ -69,7 +69,8 @@ func (l ladder) next() step {
 	return step{stage: stages[rank(l.stage)-1]}
 }
 
-// endOfOverlap is now if the spec asks for the stage, since the user then decides when the clients have moved.
+// endOfOverlap returns when the instance may leave Preferred, or zero if not all pods have reached that yet. If the spec
+// asks for Preferred, there is no wait, since the user then decides when the clients have moved.
 func (l ladder) endOfOverlap() time.Time {
 	switch {
 	case l.overlapEnds.IsZero() && slices.ContainsFunc(l.pods, isNotAtPreferred):

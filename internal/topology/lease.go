@@ -67,7 +67,8 @@ func (t Term) pod(name string) Member {
 func (t Term) Election(successor Member) (backing *lease.Backing, awaited []Member) {
 	roster := successor.Lease.Roster
 	for _, voter := range roster.Voters {
-		// The primary's own agent votes for nobody. A round that must be lost would only keep the successor from granting beats.
+		// The primary's own agent votes for nobody. A round that cannot be won is not started, because the successor
+		// grants no beats while it stands.
 		m := t.pod(voter.Name)
 		isHolder := m.Lease.Holding && m.Name == roster.Primary.Name
 		if isHolder || !m.Lease.IsCapable() {
@@ -110,7 +111,8 @@ func (t Term) isInRace(m Member, roster lease.Roster) bool {
 	return t.HasFallback && mayWin
 }
 
-// outOfRace names the voters and the other members for which votes do not count. An unopposed candidate need not be a voter.
+// outOfRace names the voters and members that can no longer be promoted, so that earlier votes for them do not count.
+// Members that are not voters are included, because an unopposed candidate need not be a voter.
 func (t Term) outOfRace(roster lease.Roster) []string {
 	names := Names(Filter(t.Members, func(m Member) bool { return !roster.IsVoter(m.Name) }))
 	for _, voter := range roster.Voters {
@@ -177,9 +179,9 @@ func (t Term) silentAreMajorityOf(voters []lease.Voter) bool {
 	return 2*len(apart) > len(voters)
 }
 
-// IsDeadlocked reports whether a primary has long been suspended although most voters answer. It then renews the promises
-// that an election needs to lapse, or they have voted for a candidate that is no more. Only ending it leads on, which is
-// done if its data survives that.
+// IsDeadlocked reports whether a primary should be killed because it has long been suspended although most voters answer.
+// Either its beats keep renewing the promises that must lapse before an election, or the voters have voted for a
+// candidate that is gone. It reports false if the data would not survive the kill.
 func (t Term) IsDeadlocked() bool {
 	if !t.hasLapsed() || !t.Primary.LongSilent {
 		return false

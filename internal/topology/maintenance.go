@@ -115,7 +115,7 @@ func (w Maintenance) rollOut(step *Step, successors []Member) {
 }
 
 // servesForRollout is IsHealthy, except that it overlooks a broken sidecar or probe in an outdated pod. The server's copy
-// is good all the same, and only the rollout can mend the pod.
+// is good all the same, and only the rollout can repair the pod.
 func (w Maintenance) servesForRollout(m Member) bool {
 	if m.Outdated && (m.Stuck || m.Unready) {
 		m.Available = true

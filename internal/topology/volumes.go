@@ -18,10 +18,11 @@ func (w Maintenance) replaceVolumes(step *Step, successors []Member) {
 		next = broken[0].Name
 	}
 	holdsItUp := func(m Member) bool {
-		isMendedByIt := m.Name == next && w.mayLackWorkingVolume(m)
-		return !m.IsHealthy(w.Primary) && !isMendedByIt
+		isRepairedByIt := m.Name == next && w.mayLackWorkingVolume(m)
+		return !m.IsHealthy(w.Primary) && !isRepairedByIt
 	}
-	// An outdated volume may be full, which is what a new one mends. Those that have been replaced must work.
+	// An outdated volume may be full, which is the reason to replace it. Only the volumes that have been replaced must
+	// work.
 	unsaved := Filter(w.Members, func(m Member) bool { return !m.VolumeOutdated && (m.Rewriting || m.DiskFailing) })
 	switch {
 	case slices.ContainsFunc(w.Members, holdsItUp):

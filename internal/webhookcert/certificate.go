@@ -56,7 +56,7 @@ func (c *certificate) dueForRenewal(now time.Time) bool {
 // extendBundle returns a caBundle that holds the authority. Those already there stay, since
 // another replica may still serve under one: replicas that only add cannot undo each other's work.
 func extendBundle(bundle []byte, authority *x509.Certificate) ([]byte, error) {
-	// An empty or unreadable bundle trusts nobody, and is replaced.
+	// An empty or unreadable bundle is replaced.
 	authorities, _ := certutil.ParseCertsPEM(bundle)
 	if slices.ContainsFunc(authorities, authority.Equal) {
 		return bundle, nil

@@ -79,7 +79,7 @@ func (e NoRoomError) Error() string {
 }
 
 // Download writes DownloadName into an empty RestoreFolder, and leaves reserve bytes of the volume free. The data has at
-// least minSize bytes. length is called at its end, and says how many count.
+// least minSize bytes. length is called once the data has ended, and returns the size to which the file is cut.
 func (d Dir) Download(data io.Reader, minSize, reserve int64, length func() (int64, error)) (err error) {
 	if err := errors.Join(os.RemoveAll(d.RestoreFolder()), os.Mkdir(d.RestoreFolder(), 0o750)); err != nil {
 		return err

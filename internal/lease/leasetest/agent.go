@@ -205,7 +205,7 @@ func (a *Agent) Winner() string {
 	return a.view().Winner.Name
 }
 
-// InformedAt returns the true time of which the last roster that the agent has received gives an account.
+// InformedAt returns the true time at which the primary last revised the latest roster that the agent has received.
 func (a *Agent) InformedAt() time.Duration { return a.informedAt }
 
 // IsLocked reports whether the agent keeps Sentinel and the Cluster from changing the server's role.

@@ -25,7 +25,7 @@ type candidate struct {
 type round struct {
 	candidacy lease.Candidacy
 	verdicts  map[string]lease.Verdict
-	// open counts the voters that have not given their last word.
+	// open counts the voters whose final verdict has not come yet.
 	open int
 	done func(hasWon bool)
 }
@@ -218,7 +218,8 @@ func (a *Agent) withdraw(c lease.Candidacy) {
 	}
 }
 
-// AwaitElection is the operator's call as a simulation in ticks makes it. step lets one pass.
+// AwaitElection is Elect for a simulation that runs in ticks. It calls step, which lets one tick pass, until the round is
+// over.
 func (a *Agent) AwaitElection(backing lease.Backing, step func()) (hasWon bool) {
 	var isOver bool
 	a.Elect(backing, func(won bool) { isOver, hasWon = true, won })

@@ -133,7 +133,7 @@ func failOverStoppedOwner(s *clusterState, plan *Plan, failed *failedOwner) {
 		}
 		plan.ReportAwaited(awaited, bestAvailable)
 
-	// Every copy that exists is in sight, and the newest gets the slots.
+	// Every copy that exists can be seen, and the newest gets the slots.
 	case candidate != nil && (!held || isNewer(candidate.copyAtLastWrite(), owner.Copy)):
 		promote(s, plan, candidate, topology.CauseOlderCopy, unopposedElection(s, candidate))
 	case held && hasNewerCopyElsewhere(s, owner):

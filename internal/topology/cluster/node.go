@@ -45,7 +45,7 @@ func (n *node) isAbsent() bool { return !n.hasView() && !n.isHeld() && !n.HoldsN
 
 func (n *node) isDownOrTerminating() bool { return !n.IsUp() || n.Terminating }
 
-// claimsSlots reports whether the node itself believes that it owns slots. Those in ownedSlots are the ones that it does.
+// claimsSlots reports whether the node itself believes that it owns slots. ownedSlots has those that it really owns.
 func (n *node) claimsSlots() bool { return len(n.Self.Slots) > 0 }
 
 func (n *node) hasKeys() bool { return n.Copy.Keys > 0 }

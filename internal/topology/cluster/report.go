@@ -3,7 +3,7 @@ package cluster
 import "github.com/redis-operator/redis-operator/internal/topology"
 
 // reportHealth names what keeps the Cluster from being healthy. A plan keeps the first reason that it is given, so this
-// runs after all that mends it, and goes from the most specific causes to the most general.
+// runs after the steps that repair the Cluster, and goes from the most specific causes to the most general.
 func reportHealth(s *clusterState, plan *Plan) {
 	for _, n := range s.nodes {
 		switch {

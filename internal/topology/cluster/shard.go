@@ -154,7 +154,7 @@ func chooseShardsToKeep(shards []*shard, want int) {
 	}
 }
 
-// shardRank holds the reasons to keep a shard, the weightiest first.
+// shardRank holds the reasons to keep a shard, the most important first.
 type shardRank struct {
 	// isViable means that it has slots and a pod that stays, or has a primary that stays and could be given slots.
 	isViable bool
@@ -191,7 +191,7 @@ func rankShard(sh *shard, usedOrdinals map[int]bool) shardRank {
 	return rank
 }
 
-// compare orders the shard that is rather kept first.
+// compare orders the shard with the stronger reasons to be kept first.
 func (r shardRank) compare(other shardRank) int {
 	return cmp.Or(
 		trueFirst(r.isViable, other.isViable),

@@ -27,7 +27,7 @@ func (e exposure) isLessThan(other exposure) bool {
 	return cmp.Or(cmp.Compare(e.machines, other.machines), cmp.Compare(e.zones, other.zones)) < 0
 }
 
-// exposureOf returns that of a shard without one member and with another. Either may be nil.
+// exposureOf returns the exposure that a shard would have without one member and with another. Either may be nil.
 func exposureOf(sh *shard, without, with *node) exposure {
 	result, first := exposure{machines: 1, zones: 1}, with
 	for _, n := range sh.members {

@@ -154,8 +154,8 @@ func (s *clusterState) findOwners() {
 	}
 }
 
-// slotClaims returns what each node claims, by ID. That is its own word where it can be asked, and otherwise the latest
-// that a joined node has heard of it.
+// slotClaims returns the slots that each node claims, by ID. A node that can be asked reports them itself. For any other,
+// the latest entry in the view of a joined node is used.
 func (s *clusterState) slotClaims() map[string]clustermap.Node {
 	claims := map[string]clustermap.Node{}
 	for _, digest := range slices.Sorted(maps.Keys(s.views)) {
@@ -227,7 +227,7 @@ func (s *clusterState) ownerOf(slot int) *node {
 	return find(s.owners, func(n *node) bool { return n.ownedSlots.Has(slot) })
 }
 
-// failedOwnerWithID returns nil if the node with this ID is not a failed owner.
+// failedOwnerWithID returns the failed owner with this node ID, or nil if there is none.
 func (s *clusterState) failedOwnerWithID(id string) *failedOwner {
 	return find(s.failedOwners, func(failed *failedOwner) bool { return failed.ID == id })
 }

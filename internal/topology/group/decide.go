@@ -134,7 +134,7 @@ func suspectedSuccessor(g Group, primary topology.Member) string {
 		return g.State.Primary
 	}
 
-	// Sentinel may have failed over without the operator. That is a worry only if no replica is left with this primary.
+	// Sentinel may have failed over without the operator. That is suspected only if no replica is left with this primary.
 	if len(primary.Acking) > 0 {
 		return ""
 	}

@@ -129,7 +129,7 @@ func bestCopy(g Group, holders []topology.Member) (topology.Member, bool) {
 		)
 	})
 	switch {
-	case g.seesEveryConfirmedWrite(): // No estimate may outrank the witnesses.
+	case g.seesEveryConfirmedWrite(): // An intact copy has every confirmed write, so no estimated offset may outrank it.
 		return highest, true
 	case len(g.State.Quorum.Current) > 0: // Too many have crashed, so a confirmed write may be only in their files.
 		byEstimate := func(a, b topology.Member) int { return cmp.Compare(a.Copy.EstimatedOffset(), b.Copy.EstimatedOffset()) }
@@ -270,8 +270,8 @@ func parkReplicas(g Group, plan *Plan, chosen topology.Member) (wait time.Durati
 			continue
 		}
 		// A synced replica that is parked, and not because it is shutting down, was parked by an earlier call of this
-		// function. That wait is seen through even if the old primary counts as gone, because a pod that was deleted by
-		// force can run on. The replica's link was the only sign of that, and parking has closed it.
+		// function. That wait is completed even if the old primary counts as gone, because a pod that was deleted by
+		// force can keep running. The replica's link was the only sign of that, and parking has closed it.
 		wasSyncedReplica := m.Copy.InMemorySinceSync && !m.Copy.Authoritative
 		wasParkedHere := wasSyncedReplica && m.Follows == "" && !m.Terminating
 		if oldPrimaryMayRun || wasParkedHere { // guard: wait-out-the-fence
@@ -305,8 +305,8 @@ func promote(g Group, plan *Plan, chosen topology.Member, election *lease.Backin
 	plan.Unroute = false
 }
 
-// killFrozenPrimaries is needed beside the fence. A server that thaws answers the writes in its sockets before it counts
-// its replicas again.
+// killFrozenPrimaries has each frozen primary killed. The fence is not enough: a server that runs again answers the
+// writes in its sockets before it counts its replicas.
 func killFrozenPrimaries(g Group, plan *Plan) {
 	for _, m := range g.Members {
 		if m.State == topology.Frozen && m.IsPrimary { // guard: kill-frozen-primary

@@ -57,7 +57,7 @@ func dismissSilentReplicas(g Group, plan *Plan, primary topology.Member) {
 }
 
 // resumeSuspendedPrimary gets a primary whose lease has lapsed going again, which unlike a failover loses nothing. It
-// reports whether the step is taken up with that.
+// reports whether it has planned the step, so that no election follows.
 func resumeSuspendedPrimary(g Group, plan *Plan) bool {
 	suspended := g.where(isSuspended)
 	if len(suspended) == 0 {
@@ -90,7 +90,8 @@ func resumeSuspendedPrimary(g Group, plan *Plan) bool {
 
 func isSuspended(m topology.Member) bool { return m.State == topology.Suspended }
 
-// killSuspendedPrimaries ends those that another primary has replaced. Each does that by itself if it hears of it.
+// killSuspendedPrimaries ends the suspended primaries, which another primary has replaced. Their agents do the same if
+// they hear of the new one.
 func killSuspendedPrimaries(g Group, plan *Plan) {
 	for _, m := range g.where(isSuspended) {
 		plan.Do(topology.Kill, m.Name)

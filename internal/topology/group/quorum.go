@@ -8,15 +8,16 @@ import (
 )
 
 // This file has the operator's part in synchronous durability. The primary's gate acknowledges a write once a majority of
-// State.Quorum.Current has it. So a promotion must see a witness from every such majority, at a time when the old primary
-// can no longer form one.
+// State.Quorum.Current has it. So a promotion must see an intact copy from every such majority, at a time when the old
+// primary can no longer form one. The names of the guards call a member with an intact copy a witness. It has nothing to
+// do with the witness of a lease.
 
 // hasIntactCopy reports whether a member is sure to have every write that it has confirmed. One that has crashed may not.
 func hasIntactCopy(m topology.Member) bool {
 	return m.IsUp() && (m.Copy.InMemorySinceSync || m.Copy.SavedInFull)
 }
 
-// counts reports whether a member's confirmations count.
+// counts reports whether a member's confirmations count toward the quorum.
 func (g Group) counts(m topology.Member) bool { return slices.Contains(g.State.Quorum.Current, m.Name) }
 
 // seesEveryConfirmedWrite reports whether each write that the gate has acknowledged is on a member that answers.
@@ -25,8 +26,9 @@ func (g Group) seesEveryConfirmedWrite() bool {
 	return len(current) > 0 && current.IsCoveredBy(topology.Names(g.where(hasIntactCopy)))
 }
 
-// parkQuorumMembers reports whether the promotion of chosen must wait for a later step. A witness that still follows the old
-// primary could confirm a write after the copies have been ranked. What chosen itself confirms is not lost.
+// parkQuorumMembers parks the members that count toward the quorum and still follow the old primary, and reports whether
+// the promotion of chosen must wait for that. Such a member could confirm a write after the copies have been ranked. What
+// chosen itself confirms is not lost.
 func parkQuorumMembers(g Group, plan *Plan, chosen topology.Member) (mustWait bool) {
 	following := g.where(func(m topology.Member) bool {
 		mayStillConfirm := g.counts(m) && hasIntactCopy(m) && m.Follows != ""
@@ -83,8 +85,9 @@ func nextRule(g Group, primary topology.Member) quorum.Rule {
 	return quorum.Rule{Current: rule.Current, Next: wanted}
 }
 
-// allGatesHave reports whether every member that could become the primary goes by this rule. One that is not running
-// starts with the settings of its time, and one that is to be removed and does not answer is not promoted.
+// allGatesHave reports whether every member that could become the primary goes by this rule. Two kinds are exempt: one
+// that is not running reads the current settings when it starts, and one that is to be removed and does not answer is
+// never promoted.
 func (g Group) allGatesHave(rule quorum.Rule) bool {
 	return !g.some(func(m topology.Member) bool {
 		isExempt := m.State == topology.Gone || m.ScalingIn && !m.IsUp()

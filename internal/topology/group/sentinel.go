@@ -24,8 +24,8 @@ type Sentinel struct {
 	// DownFor is how long it has held that primary to be down.
 	DownFor     time.Duration
 	FailingOver bool
-	// Switched means that its failover has made Names the primary, and is only moving the replicas. DownFor is then still
-	// about the old primary.
+	// Switched means that its failover has made ReportedPrimary the primary, and is only moving the replicas. DownFor is
+	// then still about the old primary.
 	Switched bool
 	// DownAfter is its down-after-milliseconds.
 	DownAfter time.Duration

@@ -25,7 +25,8 @@ func mayHaveOwnPrimary(g Group) bool {
 	}
 	neverHadPrimary := g.State.Primary == ""
 	wasDemoted := g.Import.Begun || followsSource(g.member(g.State.Primary))
-	// A lost site that returns needs no primary first, which would take writes beside the one that has replaced it.
+	// If the other site has been promoted by force, this one must not elect a primary first. That would take writes
+	// beside the other site's.
 	isReplaced := !g.some(topology.Member.MayHoldUnseenCopy) &&
 		g.some(func(m topology.Member) bool { return m.OtherSite == history.SiteLeads })
 	return !neverHadPrimary && !wasDemoted && !isReplaced
