@@ -5,6 +5,7 @@ package bench
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -21,12 +23,16 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/redistest"
 	"github.com/redis-operator/redis-operator/internal/testenv"
+	"github.com/redis-operator/redis-operator/k8sutils"
 )
 
 // These benchmarks run the operator's program against a real API server of their own, with simulated pods.
@@ -66,8 +72,8 @@ func (o operator) get(path string) ([]byte, error) {
 	return io.ReadAll(response.Body)
 }
 
-func (o operator) metric(name string) float64 {
-	return sumMetrics(bytes.NewReader(must[[]byte](o.b)(o.get(":8080/metrics"))))[name]
+func (o operator) metrics() map[string]float64 {
+	return sumMetrics(bytes.NewReader(must[[]byte](o.b)(o.get(":8080/metrics"))))
 }
 
 func (o operator) stop() {
@@ -83,16 +89,11 @@ func inParallel(b *testing.B, count int, do func(i int) error) {
 	check(b, group.Wait())
 }
 
-// launch returns once the instances are Ready.
-func launch(b *testing.B, env *testenv.Env, namespace string, count int) []*simulatedGroup {
+// simulateAll creates instances, 16 at a time, and returns once their pods run.
+func simulateAll(b *testing.B, kube client.WithWatch, namespace string, first, count int) []*simulatedGroup {
 	groups := make([]*simulatedGroup, count)
-	inParallel(b, count, func(i int) error {
-		resource := replication(namespace, "r"+strconv.Itoa(i))
-		err := env.Client.Create(b.Context(), resource)
-		for ticks := time.Tick(50 * time.Millisecond); err == nil && groups[i] == nil; <-ticks {
-			groups[i], err = simulate(b.Context(), env.Client, client.ObjectKeyFromObject(resource))
-			err = client.IgnoreNotFound(err)
-		}
+	inParallel(b, count, func(i int) (err error) {
+		groups[i], err = simulate(b.Context(), kube, namespace, first+i)
 		return err
 	})
 	b.Cleanup(func() {
@@ -100,22 +101,88 @@ func launch(b *testing.B, env *testenv.Env, namespace string, count int) []*simu
 			g.close()
 		}
 	})
+	return groups
+}
+
+// launch returns once the instances are Ready.
+func launch(b *testing.B, env *testenv.Env, namespace string, count int) []*simulatedGroup {
+	groups := simulateAll(b, env.Client, namespace, 0, count)
 	awaitReplications(b, env.Client, namespace, count)
 	return groups
 }
 
+// BenchmarkSimulatedInstances includes a scrape of the metrics in the peak.
 func BenchmarkSimulatedInstances(b *testing.B) {
-	for _, count := range []int{100, 1000} {
+	for _, count := range []int{100, 1000, 5000} {
 		b.Run(strconv.Itoa(count), func(b *testing.B) {
 			env := testenv.Start(b)
 			o, began := startOperator(b, env), time.Now()
-			launch(b, env, env.Namespace(b), count)
+			launchInBatches(b, env, env.Namespace(b), count)
 			b.ReportMetric(time.Since(began).Seconds(), "s/ready")
-			b.ReportMetric(o.metric("process_cpu_seconds_total"), "cpu-s")
+			metrics := o.metrics()
+			b.ReportMetric(metrics["process_cpu_seconds_total"], "cpu-s")
+			b.ReportMetric(metrics["controller_runtime_reconcile_total"]/float64(count), "reconciles/instance")
+			b.ReportMetric(metrics["rest_client_requests_total"]/float64(count), "requests/instance")
 			b.ReportMetric(memory(b, o.Process.Pid, "VmHWM"), "MiB/peak")
-			saveProfile(b, "heap", must[[]byte](b)(o.get(":6060/debug/pprof/heap")))
+			b.ReportMetric(metrics["go_memstats_stack_inuse_bytes"]/(1<<20), "MiB/stacks")
+			saveProfile(b, "heap", must[[]byte](b)(o.get(":6060/debug/pprof/heap?gc=1")))
 		})
 	}
+}
+
+// BenchmarkSimulatedRest reads the memory after two minutes in which only the metrics are scraped.
+func BenchmarkSimulatedRest(b *testing.B) {
+	env := testenv.Start(b)
+	o := startOperator(b, env)
+	launch(b, env, env.Namespace(b), 40)
+	for range 4 {
+		o.metrics()
+		time.Sleep(30 * time.Second)
+	}
+	b.ReportMetric(memory(b, o.Process.Pid, "VmRSS"), "MiB")
+	b.ReportMetric(memory(b, o.Process.Pid, "RssFile"), "MiB/program")
+	saveProfile(b, "heap", must[[]byte](b)(o.get(":6060/debug/pprof/heap?gc=1")))
+}
+
+// BenchmarkSimulatedLostNode loses one of three nodes, and with it 100 primaries and 200 replicas of other instances. It
+// times how long it takes until the last of the new primaries is promoted, and has the label of its Service.
+func BenchmarkSimulatedLostNode(b *testing.B) {
+	const lostNode = 0
+	env := testenv.Start(b)
+	o, namespace := startOperator(b, env), env.Namespace(b)
+	groups := launch(b, env, namespace, 300)
+	primaries := &corev1.PodList{}
+	selected := []client.ListOption{client.InNamespace(namespace), client.MatchingLabels{v1beta2.LabelRedisRole: k8sutils.RolePrimary}}
+	check(b, env.Client.List(b.Context(), primaries, selected...))
+	fromNow := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: primaries.ResourceVersion}}
+	ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
+	defer cancel()
+	routed := must[watch.Interface](b)(env.Client.Watch(ctx, primaries, append(selected, fromNow)...))
+	defer routed.Stop()
+
+	cpuBefore := o.metrics()["process_cpu_seconds_total"]
+	began := time.Now()
+	failing := slices.DeleteFunc(slices.Clone(groups), func(g *simulatedGroup) bool { return !g.loseNode(lostNode) })
+	for left := len(failing); left > 0; {
+		event, isOpen := <-routed.ResultChan()
+		if !isOpen {
+			b.Fatalf("%d instances have not failed over", left)
+		} else if event.Type == watch.Added {
+			left--
+		}
+	}
+	b.ReportMetric(time.Since(began).Seconds(), "s/last-routed")
+	b.ReportMetric(o.metrics()["process_cpu_seconds_total"]-cpuBefore, "cpu-s")
+	var took []time.Duration
+	for _, g := range failing {
+		took = append(took, g.promotedAt().Sub(began))
+	}
+	if slices.Min(took) < 0 {
+		b.Fatal("a pod got the primary's label, and was not promoted")
+	}
+	b.ReportMetric(slices.Min(took).Seconds(), "s/first-promoted")
+	b.ReportMetric(slices.Max(took).Seconds(), "s/last-promoted")
+	b.ReportMetric(float64(len(failing)), "failovers")
 }
 
 func BenchmarkSimulatedUnrelatedObjects(b *testing.B) {
@@ -141,14 +208,14 @@ func BenchmarkSimulatedUnrelatedObjects(b *testing.B) {
 func BenchmarkSimulatedFailoverBesideSilentInstances(b *testing.B) {
 	env := testenv.Start(b)
 	startOperator(b, env)
-	groups := launch(b, env, env.Namespace(b), 22)
+	namespace := env.Namespace(b)
+	groups := launch(b, env, namespace, 22)
+	wakeUp := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"annotations": {"example.com/edited": "true"}}}`))
 	failOver := func(g *simulatedGroup) (took time.Duration) {
 		began := time.Now()
-		g.change(func() { g.exited = g.primary })
+		g.crashPrimary()
 		await(b, 5*time.Millisecond, func() error {
-			g.mutex.Lock()
-			defer g.mutex.Unlock()
-			if took = g.promoted.Sub(began); took < 0 {
+			if took = g.promotedAt().Sub(began); took < 0 {
 				return errors.New("no replica was promoted")
 			}
 			return nil
@@ -157,7 +224,10 @@ func BenchmarkSimulatedFailoverBesideSilentInstances(b *testing.B) {
 	}
 	b.ReportMetric(failOver(groups[0]).Seconds(), "s/alone")
 	for _, g := range groups[2:] {
-		g.change(func() { g.silent = true })
+		for _, p := range g.pods {
+			p.isSilent.Store(true)
+		}
+		check(b, env.Client.Patch(b.Context(), replication(namespace, g.name), wakeUp))
 	}
 	b.ReportMetric(failOver(groups[1]).Seconds(), "s/beside-20-silent")
 }
@@ -174,8 +244,8 @@ func BenchmarkSimulatedChurn(b *testing.B) {
 		}
 		if cycles == 10 || cycles == 200 {
 			time.Sleep(time.Second) // What has not ended by then counts as a leak.
-			b.ReportMetric(o.metric("go_goroutines"), fmt.Sprintf("goroutines/%d", cycles))
-			b.ReportMetric(o.metric("process_open_fds"), fmt.Sprintf("files/%d", cycles))
+			b.ReportMetric(o.metrics()["go_goroutines"], fmt.Sprintf("goroutines/%d", cycles))
+			b.ReportMetric(o.metrics()["process_open_fds"], fmt.Sprintf("files/%d", cycles))
 		}
 	}
 }
