@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	goruntime "runtime"
 	"runtime/debug"
 	"slices"
 
@@ -49,6 +50,9 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // The operator is short of memory long before it is short of CPU.
 	}
+	if opts.PprofAddress == "" {
+		goruntime.MemProfileRate = 0 // Nobody could read the samples.
+	}
 	log := zap.New(zap.UseFlagOptions(&opts.Log))
 	ctrl.SetLogger(log)
 	klog.SetLoggerWithOptions(log, klog.ContextualLogger(true))
@@ -76,8 +80,8 @@ func run(ctx context.Context, opts options.Options) error {
 		return fmt.Errorf("finding the cluster: %w", err)
 	}
 	config = opts.LimitClient(config)
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta2.AddToScheme(scheme)); err != nil {
+	scheme := clientgoscheme.Scheme // client-go has filled it already, and a second would take as much memory again.
+	if err := v1beta2.AddToScheme(scheme); err != nil {
 		return err
 	}
 

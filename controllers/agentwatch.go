@@ -3,17 +3,24 @@ package controllers
 import (
 	"context"
 	"sync"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/inventory"
+)
+
+// Reconciles that wait for a worker start in the order of their priority.
+const (
+	// priorityRoutine is that of every event from Kubernetes.
+	priorityRoutine = 0
+	// priorityFailover is for an instance whose clients may be unable to write.
+	priorityFailover = 100
 )
 
 // watchedAgent is one agent. If it runs a RedisSentinel's pod, its changes concern the replication too.
@@ -48,7 +55,7 @@ type agentWatcher struct {
 	// background ends when the manager stops.
 	background context.Context //nolint:containedctx // The polls outlive the reconcile that starts them.
 	// queues are the controllers' work queues, by kind.
-	queues  map[string]workqueue.TypedInterface[reconcile.Request]
+	queues  map[string]priorityqueue.PriorityQueue[reconcile.Request]
 	running map[instanceKey]map[watchedAgent]context.CancelFunc
 	// suspicions counts the agents of each instance that say that a primary has gone silent.
 	suspicions map[instanceKey]int
@@ -56,7 +63,7 @@ type agentWatcher struct {
 
 func newAgentWatcher() *agentWatcher {
 	return &agentWatcher{
-		queues:     map[string]workqueue.TypedInterface[reconcile.Request]{},
+		queues:     map[string]priorityqueue.PriorityQueue[reconcile.Request]{},
 		running:    map[instanceKey]map[watchedAgent]context.CancelFunc{},
 		suspicions: map[instanceKey]int{},
 	}
@@ -68,7 +75,7 @@ func (w *agentWatcher) source(kind string) source.Source {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
 		w.background = ctx
-		w.queues[kind] = queue
+		w.queues[kind] = queue.(priorityqueue.PriorityQueue[reconcile.Request]) // A controller has no other.
 		return nil
 	})
 }
@@ -86,7 +93,7 @@ func (w *agentWatcher) watch(instance instanceKey, agents []watchedAgent) {
 		if !isRunning {
 			var ctx context.Context
 			ctx, stop = context.WithCancel(w.background)
-			go w.poll(ctx, instance, agent)
+			go newAgentPoll(w, instance, agent).begin(ctx)
 		}
 		wanted[agent] = stop
 		delete(unwanted, agent)
@@ -97,36 +104,6 @@ func (w *agentWatcher) watch(instance instanceKey, agents []watchedAgent) {
 	w.running[instance] = wanted
 	if len(wanted) == 0 {
 		delete(w.running, instance)
-	}
-}
-
-// poll waits for each new version of an agent's status. A call that fails returns version 0, so that counts as a change too.
-func (w *agentWatcher) poll(ctx context.Context, instance instanceKey, agent watchedAgent) {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = 50*time.Millisecond, time.Second
-	var version int64
-	var suspects bool
-	defer func() { w.countSuspicion(instance, suspects, false) }()
-	for ctx.Err() == nil {
-		status, err := agent.client.Watch(ctx, version)
-		isStalled := status.State == agentapi.Suspended || status.State == agentapi.Busy
-		// A replica that the lease has dropped gets no beats, which says nothing about the primary.
-		suspectsPrimary := status.PrimarySilent && status.Lease.AllowsPromotion()
-		primaryIsSilent := suspectsPrimary || status.IsPrimary && isStalled
-		w.countSuspicion(instance, suspects, primaryIsSilent)
-		suspects = primaryIsSilent
-		if status.Version != version && ctx.Err() == nil {
-			version = status.Version
-			w.enqueue(instance, agent.replication)
-		}
-		if err == nil {
-			pauses.Reset()
-			continue
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pauses.NextBackOff()):
-		}
 	}
 }
 
@@ -152,12 +129,20 @@ func (w *agentWatcher) suspectsPrimary(instance instanceKey) bool {
 	return w.suspicions[instance] > 0
 }
 
-func (w *agentWatcher) enqueue(instances ...instanceKey) {
+// priorityOf returns the priority for an instance's next reconcile.
+func (w *agentWatcher) priorityOf(instance instanceKey) int {
+	if w.suspectsPrimary(instance) {
+		return priorityFailover
+	}
+	return priorityRoutine
+}
+
+func (w *agentWatcher) enqueue(priority int, instances ...instanceKey) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	for _, instance := range instances {
 		if queue := w.queues[instance.kind]; queue != nil {
-			queue.Add(reconcile.Request{NamespacedName: instance.ObjectKey})
+			queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: instance.ObjectKey})
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
@@ -46,13 +46,16 @@ func TestAStalledPrimaryIsSuspectedBeforeTheReconcile(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			instance := instanceKey{kind: v1beta2.KindRedisReplication}
-			queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
+			queue := priorityqueue.New[reconcile.Request]("")
 			t.Cleanup(queue.ShutDown)
 			watcher := newAgentWatcher()
 			redistest.Must(t, watcher.source(instance.kind).Start(t.Context(), queue))
 
 			watcher.watch(instance, []watchedAgent{agentWith(t, test.status)})
 			redistest.Eventually(t, "a reconcile is due", func() error { return redistest.Expect(queue.Len() > 0, "none", nil) })
+			if _, priority, _ := queue.GetWithPriority(); (priority == priorityFailover) != test.isSuspected {
+				t.Errorf("the reconcile has priority %d", priority)
+			}
 			if got := watcher.suspectsPrimary(instance); got != test.isSuspected {
 				t.Errorf("the primary is suspected: %t", got)
 			}

@@ -47,6 +47,8 @@ func slim(cached any) (any, error) {
 		object.Labels, object.Annotations, object.ManagedFields = nil, nil, nil
 	case *corev1.Pod:
 		object.ManagedFields, object.Spec = nil, slimPodSpec(object.Spec)
+		slimContainerStatuses(object.Status.InitContainerStatuses)
+		slimContainerStatuses(object.Status.ContainerStatuses)
 	case *corev1.Node:
 		return inventory.SlimNode(object), nil
 	case client.Object:
@@ -72,6 +74,18 @@ func slimPodSpec(spec corev1.PodSpec) corev1.PodSpec {
 	return kept
 }
 
+// slimContainerStatuses keeps the containers' states and limits.
+func slimContainerStatuses(statuses []corev1.ContainerStatus) {
+	for i := range statuses {
+		container := &statuses[i]
+		container.Image, container.ImageID, container.ContainerID = "", "", ""
+		container.VolumeMounts, container.User, container.AllocatedResources = nil, nil, nil
+		if container.Resources != nil {
+			container.Resources.Requests = nil
+		}
+	}
+}
+
 func appOf(object client.Object) []string { return []string{object.GetLabels()[v1beta2.LabelApp]} }
 
 func ownerOf(object client.Object) []string {
@@ -79,6 +93,13 @@ func ownerOf(object client.Object) []string {
 		return []string{string(owner.UID)}
 	}
 	return nil
+}
+
+func budgetOwnerOf(budget client.Object) []string {
+	if owner := ownerOf(budget); owner != nil {
+		return owner
+	}
+	return []string{inventory.NoOwner}
 }
 
 // referencesOf lists the objects that an instance reads, so that a change of one starts its reconcile.

@@ -61,7 +61,9 @@ func (r *reconciler[T]) Reconcile(parent context.Context, request ctrl.Request) 
 	}
 	r.publishMetrics(s, result)
 	status.RecordFailure(parent, r.events, s.resource.Stored(), s.resource.Stored().Common().Conditions, err)
-	return status.Result(parent, result.requeueAfter(), err)
+	next, err := status.Result(parent, result.requeueAfter(), err)
+	next.Priority = new(r.agents.priorityOf(key))
+	return next, err
 }
 
 // outcome is what a reconcile found.

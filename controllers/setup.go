@@ -74,11 +74,14 @@ func Setup(mgr ctrl.Manager, options Options) error {
 		mayReadNodes: options.MayReadNodes, reachesServices: options.ReachesServices,
 	}
 	ctx, indexer := context.Background(), mgr.GetFieldIndexer()
-	errs := []error{indexer.IndexField(ctx, &corev1.Pod{}, indexNode, nodeOf)}
+	errs := []error{
+		indexer.IndexField(ctx, &corev1.Pod{}, indexNode, nodeOf),
+		indexer.IndexField(ctx, &policyv1.PodDisruptionBudget{}, inventory.IndexOwner, budgetOwnerOf),
+	}
 	for _, object := range []client.Object{&corev1.Pod{}, &corev1.PersistentVolumeClaim{}} {
 		errs = append(errs, indexer.IndexField(ctx, object, inventory.IndexApp, appOf))
 	}
-	for _, object := range []client.Object{&appsv1.StatefulSet{}, &corev1.Service{}, &policyv1.PodDisruptionBudget{}, &networkingv1.NetworkPolicy{}, inventory.MetadataOf(inventory.KindSecret)} {
+	for _, object := range []client.Object{&appsv1.StatefulSet{}, &corev1.Service{}, &networkingv1.NetworkPolicy{}, inventory.MetadataOf(inventory.KindSecret)} {
 		errs = append(errs, indexer.IndexField(ctx, object, inventory.IndexOwner, ownerOf))
 	}
 	workers := options.MaxConcurrentReconciles
@@ -88,7 +91,7 @@ func Setup(mgr ctrl.Manager, options Options) error {
 		setupKind[*v1beta2.RedisSentinel](ctx, mgr, o, sentinelKind{}, workers),
 		setupKind[*v1beta2.RedisCluster](ctx, mgr, o, clusterKind{}, workers),
 		claimKeeper{o.client, o.events}.setup(mgr),
-		users.Setup(ctx, mgr, o.users, func(kind string, key client.ObjectKey) { o.agents.enqueue(instanceKey{kind, key}) }),
+		users.Setup(ctx, mgr, o.users, func(kind string, key client.ObjectKey) { o.agents.enqueue(priorityRoutine, instanceKey{kind, key}) }),
 		backup.Setup(mgr, backup.Options{Platform: o.platform, MaxConcurrentReconciles: workers}),
 	)
 	return errors.Join(errs...)

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/workqueue"
@@ -38,8 +40,8 @@ func (r *reconciler[T]) setup(mgr ctrl.Manager, workers int) error {
 		Owns(&networkingv1.NetworkPolicy{}).
 		Watches(&v1beta2.RedisUser{}, enqueue(r.byUser), specChanged).
 		Watches(&v1beta2.RedisRestore{}, enqueue(r.byRestore)).
-		Watches(&corev1.Pod{}, enqueue(byInstanceAnnotation)).
-		Watches(&corev1.PersistentVolumeClaim{}, enqueue(byInstanceAnnotation)).
+		Watches(&corev1.Pod{}, enqueue(r.byOwnInstance)).
+		Watches(&corev1.PersistentVolumeClaim{}, enqueue(r.byOwnInstance)).
 		Watches(&policyv1.PodDisruptionBudget{}, enqueue(r.byBudget), specChanged).
 		WatchesMetadata(&corev1.Secret{}, enqueue(r.byReference(inventory.KindSecret))).
 		WatchesMetadata(&corev1.ConfigMap{}, enqueue(r.byReference(inventory.KindConfigMap))).
@@ -62,6 +64,14 @@ func (r *reconciler[T]) setup(mgr ctrl.Manager, workers int) error {
 	return b.Complete(r)
 }
 
+// byOwnInstance wakes no worker for the object of another kind's instance. A resource that is not in the cache yet gets a
+// reconcile when it arrives.
+func (r *reconciler[T]) byOwnInstance(ctx context.Context, object client.Object) []reconcile.Request {
+	return slices.DeleteFunc(byInstanceAnnotation(ctx, object), func(request reconcile.Request) bool {
+		return apierrors.IsNotFound(r.client.Get(ctx, request.NamespacedName, r.kind.newResource(), client.UnsafeDisableDeepCopy))
+	})
+}
+
 // byInstanceAnnotation may name a resource of another kind, which costs one look into the cache.
 func byInstanceAnnotation(_ context.Context, object client.Object) []reconcile.Request {
 	return requestFor(object.GetNamespace(), object.GetAnnotations()[v1beta2.AnnotationInstance])
@@ -77,7 +87,7 @@ func (r *reconciler[T]) byUser(_ context.Context, object client.Object) []reconc
 // byBudget wakes the whole namespace for someone else's budget, which may select any instance's pods.
 func (r *reconciler[T]) byBudget(ctx context.Context, budget client.Object) []reconcile.Request {
 	if ownerOf(budget) != nil {
-		return byInstanceAnnotation(ctx, budget)
+		return r.byOwnInstance(ctx, budget)
 	}
 	return r.matching(ctx, client.InNamespace(budget.GetNamespace()))
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 )
 
-// PodDisruptionBudgets returns the set's PodDisruptionBudgets, given all that exist in its namespace. With no pdb in the spec there is
+// PodDisruptionBudgets returns the set's PodDisruptionBudgets, given those that may stand in their way. With no pdb in the spec there is
 // a default one, unless another already selects the pods: two on one pod make every eviction fail.
 func (s PodSet) PodDisruptionBudgets(existing []policyv1.PodDisruptionBudget) []*policyv1.PodDisruptionBudget {
 	pdb := newPDB(s, s.PDBName, copyWithout(s.Selector(), v1beta2.LabelSetupType))

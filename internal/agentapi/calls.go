@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strconv"
 	"time"
@@ -210,8 +211,15 @@ func (c Client) StatusWithUsage(ctx context.Context) (Status, error) {
 
 // Watch returns once the status is no longer at this version.
 func (c Client) Watch(ctx context.Context, version int64) (Status, error) {
-	return call[Status](ctx, c, http.MethodGet, PathWatch+"?version="+strconv.FormatInt(version, 10), nil)
+	return call[Status](ctx, c, http.MethodGet, watchPath(version), nil)
 }
+
+// BeginWatch sends the request of Watch.
+func (c Client) BeginWatch(ctx context.Context, version int64) (*Pending[Status], error) {
+	return begin[Status](ctx, c, http.MethodGet, watchPath(version), nil)
+}
+
+func watchPath(version int64) string { return PathWatch + "?version=" + strconv.FormatInt(version, 10) }
 
 // Post makes a control call. A handover goes on after the call has returned.
 func (c Client) Post(ctx context.Context, path string, request Request) error {
@@ -228,19 +236,47 @@ func post[Reply, Body any](ctx context.Context, c Client, path string, body Body
 }
 
 func call[Reply any](ctx context.Context, c Client, method, path string, body []byte) (reply Reply, err error) {
+	pending, err := begin[Reply](ctx, c, method, path, body)
+	if err != nil {
+		return reply, err
+	}
+	return pending.Reply()
+}
+
+// Pending is a call that has been sent. Its caller must call Reply, which closes the connection.
+type Pending[Reply any] struct {
+	conn     net.Conn
+	response *bufio.Reader
+	// stopInterrupt releases the call's context.
+	stopInterrupt func() bool
+	readErr       error
+}
+
+// begin does not use http.Client, which would hold two goroutines and two buffers for each pod that is watched.
+func begin[Reply any](ctx context.Context, c Client, method, path string, body []byte) (*Pending[Reply], error) {
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+c.address()+path, bytes.NewReader(body))
 	if err != nil {
-		return reply, err
+		return nil, err
 	}
 	request.Close = true
-	// Not http.Client, which would hold two goroutines and two buffers for each pod that is watched.
 	conn, err := c.send(ctx, request)
 	if err != nil {
-		return reply, err
+		return nil, err
 	}
-	defer conn.Close()
-	defer interruptWhenDone(ctx, conn)()
-	response, err := http.ReadResponse(bufio.NewReaderSize(conn, 256), request)
+	return &Pending[Reply]{conn: conn, response: bufio.NewReaderSize(conn, 256), stopInterrupt: interruptWhenDone(ctx, conn)}, nil
+}
+
+// Wait returns once the agent begins to answer or the call has failed. It needs far less stack than sending and decoding do.
+func (p *Pending[Reply]) Wait() { _, p.readErr = p.response.Peek(1) }
+
+// Reply waits for the agent's answer, and decodes it.
+func (p *Pending[Reply]) Reply() (reply Reply, err error) {
+	defer p.conn.Close()
+	defer p.stopInterrupt()
+	if p.readErr != nil {
+		return reply, p.readErr
+	}
+	response, err := http.ReadResponse(p.response, nil)
 	if err != nil {
 		return reply, err
 	}

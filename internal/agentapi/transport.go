@@ -10,12 +10,15 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"math/big"
 	"net"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/redis-operator/redis-operator/internal/relay"
 )
@@ -38,7 +41,9 @@ func TLSConfigOf(token string) (*tls.Config, error) {
 	seed := sha256.Sum256([]byte("key " + token))
 	key := ed25519.NewKeyFromSeed(seed[:])
 	public := key.Public().(ed25519.PublicKey)
-	certificate, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, public, key)
+	// With a fixed serial number all agents of an instance present the same bytes, of which a caller keeps one copy.
+	template := &x509.Certificate{SerialNumber: big.NewInt(1)}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, key)
 	return &tls.Config{
 		MinVersion:   tls.VersionTLS13,
 		ServerName:   tokenName(token),
@@ -56,6 +61,26 @@ func TLSConfigOf(token string) (*tls.Config, error) {
 			return nil
 		},
 	}, err
+}
+
+// tlsConfigs holds a weak.Pointer[tls.Config] by token. So a certificate is made once for as long as a connection uses it.
+var tlsConfigs sync.Map
+
+// sharedTLSConfigOf is TLSConfigOf for a caller that does not change the result.
+func sharedTLSConfigOf(token string) (*tls.Config, error) {
+	if known, isKnown := tlsConfigs.Load(token); isKnown {
+		if config := known.(weak.Pointer[tls.Config]).Value(); config != nil {
+			return config, nil
+		}
+	}
+	config, err := TLSConfigOf(token)
+	if err != nil {
+		return nil, err
+	}
+	pointer := weak.Make(config)
+	tlsConfigs.Store(token, pointer)
+	runtime.AddCleanup(config, func(token string) { tlsConfigs.CompareAndDelete(token, pointer) }, token)
+	return config, nil
 }
 
 // send makes a request on a new connection, which it returns for the response. ctx bounds only the sending.
@@ -81,7 +106,7 @@ func (c Client) send(ctx context.Context, request *http.Request) (net.Conn, erro
 }
 
 func (c Client) dialTLS(ctx context.Context) (net.Conn, error) {
-	config, err := TLSConfigOf(c.Token)
+	config, err := sharedTLSConfigOf(c.Token)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +187,7 @@ func (c *caller) open() (net.Conn, error) {
 			return nil, errOtherCredential
 		}
 		named = tokens[i]
-		return TLSConfigOf(named)
+		return sharedTLSConfigOf(named)
 	}})
 	if err := conn.HandshakeContext(context.Background()); err != nil {
 		return nil, fmt.Errorf("the handshake failed: %w", err)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -48,8 +47,8 @@ func (p Progress) allHaveCurrent(w *inventory.Workload) bool {
 //     StatefulSet that is refused does not leave the copy with retired credentials.
 //  4. The copies of Secrets that are new, and the connection Secret, since those are optional too.
 func (s State) Objects(ctx context.Context, reader inventory.Reader, snapshot inventory.Snapshot, progress ProgressByWorkload, logins []agentapi.ManagedUser) ([]client.Object, status.Report, error) {
-	budgets := &policyv1.PodDisruptionBudgetList{}
-	if err := reader.Cached.List(ctx, budgets, client.InNamespace(reader.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+	budgets, err := reader.RivalBudgets(ctx, snapshot)
+	if err != nil {
 		return nil, status.Report{}, err
 	}
 	allSettings, report := s.finalSettings(snapshot, progress, logins, time.Now())
@@ -79,7 +78,7 @@ func (s State) Objects(ctx context.Context, reader inventory.Reader, snapshot in
 		for _, service := range running.Services(settings) {
 			add(service)
 		}
-		for _, budget := range w.PodDisruptionBudgets(budgets.Items) {
+		for _, budget := range w.PodDisruptionBudgets(budgets) {
 			add(budget)
 		}
 		if w.NetworkPolicy.IsEnabled() {

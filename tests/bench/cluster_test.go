@@ -168,29 +168,3 @@ func BenchmarkThirtyShards(b *testing.B) {
 		kubectl(b, "exec", "-n", namespace, "wide-leader-0", "--", "redis-cli", "--cluster", "check", "127.0.0.1:6379")
 	})
 }
-
-// BenchmarkThroughput alternates between our pod and a bare one on the same node, and compares the medians.
-func BenchmarkThroughput(b *testing.B) {
-	kube := connect(b)
-	within(b, kube, func(namespace string) {
-		node := map[string]string{corev1.LabelHostname: "node-1"}
-		ours, bare := &v1beta2.Redis{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "ours"}}, bareStatefulSet(namespace, "bare", 1)
-		ours.Spec.KubernetesConfig.Image, ours.Spec.NodeSelector, bare.Spec.Template.Spec.NodeSelector = "redis:8", node, node
-		check(b, errors.Join(kube.Create(b.Context(), ours), kube.Create(b.Context(), bare)))
-		kubectl(b, "wait", "-n", namespace, "redis/ours", "--for", "condition=Ready", "--timeout", "2m")
-		awaitStatefulSets(b, kube, namespace)
-		rates := map[string][]float64{}
-		for range 11 {
-			for _, pod := range []string{"ours-0", "bare-0"} {
-				table := kubectl(b, "exec", "-n", namespace, pod, "--", "redis-benchmark", "-t", "set", "-n", "600000", "-P", "16", "--csv")
-				_, row, _ := strings.Cut(string(table), `"SET","`)
-				rates[pod] = append(rates[pod], must[float64](b)(strconv.ParseFloat(row[:strings.IndexByte(row, '"')], 64)))
-			}
-		}
-		for pod, all := range rates {
-			slices.Sort(all)
-			b.ReportMetric(all[len(all)/2], "sets/s/"+pod)
-			b.ReportMetric(100*(all[len(all)-1]-all[0])/all[len(all)/2], "%spread/"+pod)
-		}
-	})
-}

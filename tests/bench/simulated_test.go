@@ -37,6 +37,9 @@ import (
 
 // These benchmarks run the operator's program against a real API server of their own, with simulated pods.
 
+// profiles has the operator sample its heap, which takes time and memory, and so spoils the figures.
+var profiles = os.Getenv("BENCH_PROFILES") != ""
+
 type operator struct {
 	*exec.Cmd
 	b    *testing.B
@@ -52,8 +55,12 @@ func startOperator(b *testing.B, env *testenv.Env) operator {
 	}, kubeconfig))
 	o := operator{b: b, host: redistest.Host()}
 	o.Cmd = exec.CommandContext(b.Context(), "../../bin/image/operator", "--leader-elect", "--enable-webhooks=false", "--zap-log-level=error",
-		"--metrics-bind-address", o.host+":8080", "--health-probe-bind-address", o.host+":8081", "--pprof-bind-address", o.host+":6060")
+		"--metrics-bind-address", o.host+":8080", "--health-probe-bind-address", o.host+":8081")
 	o.Env, o.Stderr = []string{"KUBECONFIG=" + kubeconfig, "POD_NAMESPACE=default", "INIT_CONTAINER_IMAGE=redis-operator"}, os.Stderr
+	if profiles {
+		o.Args = append(o.Args, "--pprof-bind-address", o.host+":6060")
+		o.Env = append(o.Env, "GODEBUG=memprofilerate=8192")
+	}
 	check(b, o.Start())
 	b.Cleanup(func() { _ = o.Wait() })
 	await(b, 50*time.Millisecond, func() error {
@@ -74,6 +81,12 @@ func (o operator) get(path string) ([]byte, error) {
 
 func (o operator) metrics() map[string]float64 {
 	return sumMetrics(bytes.NewReader(must[[]byte](o.b)(o.get(":8080/metrics"))))
+}
+
+func (o operator) saveHeapProfile() {
+	if profiles {
+		saveProfile(o.b, "heap", must[[]byte](o.b)(o.get(":6060/debug/pprof/heap?gc=1")))
+	}
 }
 
 func (o operator) stop() {
@@ -125,7 +138,7 @@ func BenchmarkSimulatedInstances(b *testing.B) {
 			b.ReportMetric(metrics["rest_client_requests_total"]/float64(count), "requests/instance")
 			b.ReportMetric(memory(b, o.Process.Pid, "VmHWM"), "MiB/peak")
 			b.ReportMetric(metrics["go_memstats_stack_inuse_bytes"]/(1<<20), "MiB/stacks")
-			saveProfile(b, "heap", must[[]byte](b)(o.get(":6060/debug/pprof/heap?gc=1")))
+			o.saveHeapProfile()
 		})
 	}
 }
@@ -141,7 +154,7 @@ func BenchmarkSimulatedRest(b *testing.B) {
 	}
 	b.ReportMetric(memory(b, o.Process.Pid, "VmRSS"), "MiB")
 	b.ReportMetric(memory(b, o.Process.Pid, "RssFile"), "MiB/program")
-	saveProfile(b, "heap", must[[]byte](b)(o.get(":6060/debug/pprof/heap?gc=1")))
+	o.saveHeapProfile()
 }
 
 // BenchmarkSimulatedLostNode loses one of three nodes, and with it 100 primaries and 200 replicas of other instances. It

@@ -23,6 +23,7 @@ import (
 
 var (
 	address     = flag.String("address", "", "the server")
+	baseline    = flag.String("baseline", "", "a second server, to compare the first with")
 	command     = flag.String("command", "set", "set, get, or idle to send nothing more after one SET")
 	wait        = flag.String("wait", "", "after to send WAIT 1 when the reply has come, or pipelined to send it with the writes")
 	connections = flag.Int("connections", 50, "how many there are")
@@ -60,16 +61,9 @@ func run() error {
 	value := strings.Repeat("v", *valueSize)
 	key := "key" + strconv.Itoa(*valueSize)
 	set := exchange{encode("SET", key, value), []byte("+OK\r\n")}
-	conns := make([]net.Conn, *connections)
-	for i := range conns {
-		conn, err := (&net.Dialer{}).DialContext(context.Background(), "tcp", *address)
-		if err != nil {
-			return err
-		}
-		conns[i] = conn
-		if err := set.run(conn, make([]byte, len(set.reply))); err != nil {
-			return err
-		}
+	conns, err := connect(*address, set)
+	if err != nil {
+		return err
 	}
 	if *command == "idle" {
 		fmt.Println("connected")
@@ -81,22 +75,60 @@ func run() error {
 	if *command == "get" {
 		one = exchange{encode("GET", key), fmt.Appendf(nil, "$%d\r\n%s\r\n", len(value), value)}
 	}
+	if *baseline != "" {
+		baselineConns, err := connect(*baseline, set)
+		if err != nil {
+			return err
+		}
+		return compare(conns, baselineConns, roundOf(one))
+	}
+	result, err := hammer(conns, roundOf(one), *duration)
+	if err != nil {
+		return err
+	}
+	slices.Sort(result.latencies)
+	fmt.Printf("%.0f %d\n", result.rate(), result.latencies[len(result.latencies)/2].Microseconds())
+	return nil
+}
+
+// connect opens the connections, and makes one exchange on each.
+func connect(address string, first exchange) ([]net.Conn, error) {
+	conns := make([]net.Conn, *connections)
+	for i := range conns {
+		conn, err := (&net.Dialer{}).DialContext(context.Background(), "tcp", address)
+		if err != nil {
+			return nil, err
+		}
+		conns[i] = conn
+		if err := first.run(conn, make([]byte, len(first.reply))); err != nil {
+			return nil, err
+		}
+	}
+	return conns, nil
+}
+
+// result has a latency for each pipeline.
+type result struct {
+	latencies []time.Duration
+	took      time.Duration
+}
+
+func (r result) commands() int { return len(r.latencies) * *pipeline }
+func (r result) rate() float64 { return float64(r.commands()) / r.took.Seconds() }
+
+// hammer repeats the round on all connections at once.
+func hammer(conns []net.Conn, round []exchange, duration time.Duration) (result, error) {
 	latencies := make([][]time.Duration, len(conns))
-	began, round := time.Now(), roundOf(one)
+	began := time.Now()
 	var clients errgroup.Group
 	for i, conn := range conns {
 		clients.Go(func() (err error) {
-			latencies[i], err = repeat(conn, round, began.Add(*duration))
+			latencies[i], err = repeat(conn, round, began.Add(duration))
 			return err
 		})
 	}
-	if err := clients.Wait(); err != nil {
-		return err
-	}
-	all := slices.Sorted(slices.Values(slices.Concat(latencies...)))
-	rate := float64(len(all)**pipeline) / time.Since(began).Seconds()
-	fmt.Printf("%.0f %d\n", rate, all[len(all)/2].Microseconds())
-	return nil
+	err := clients.Wait()
+	return result{latencies: slices.Concat(latencies...), took: time.Since(began)}, err
 }
 
 // roundOf returns the exchanges that count as one pipeline.
