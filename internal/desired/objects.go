@@ -46,6 +46,8 @@ func (p Progress) allHaveCurrent(w *inventory.Workload) bool {
 //  3. Each StatefulSet, after the Secret that its pods mount. The Secret's copy comes between the two, so that a
 //     StatefulSet that is refused does not leave the copy with retired credentials.
 //  4. The copies of Secrets that are new, and the connection Secret, since those are optional too.
+//
+// A new instance has no pods to expose, so its optional objects wait until after step 3, and its pods start sooner.
 func (s State) Objects(ctx context.Context, reader inventory.Reader, snapshot inventory.Snapshot, progress ProgressByWorkload, logins []agentapi.ManagedUser) ([]client.Object, status.Report, error) {
 	budgets, err := reader.RivalBudgets(ctx, snapshot)
 	if err != nil {
@@ -89,6 +91,10 @@ func (s State) Objects(ctx context.Context, reader inventory.Reader, snapshot in
 		}
 	}
 	connection, err := connectionSecret(ctx, reader, snapshot, allSettings, progress)
+	hasRun := func(w *inventory.Workload) bool { return w.Live != nil || w.Current != nil }
+	if !snapshot.HasWorkload(hasRun) {
+		return slices.Concat(required, workloads, newCopies, optional, []client.Object{connection}), report, err
+	}
 	return slices.Concat(required, optional, workloads, newCopies, []client.Object{connection}), report, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/agentapi"
 	"github.com/redis-operator/redis-operator/internal/inventory"
 	"github.com/redis-operator/redis-operator/internal/observe"
 	"github.com/redis-operator/redis-operator/internal/status"
@@ -82,7 +83,8 @@ func isOutdated(s *observe.Server) bool { return s.Member.Outdated }
 func nextObservation(servers observe.Servers, step topology.Step) (report status.Report) {
 	report.RequeueIn(min(step.Wait, status.WhileWorking))
 	// Nothing announces that a replica has caught up, or that a silent pod answers again.
-	if step.Reason != "" && servers.Any(func(s *observe.Server) bool { return s.Member.State != topology.Gone }) {
+	isAnyRunning := servers.Any(func(s *observe.Server) bool { return s.Member.State != topology.Gone })
+	if step.Reason != "" && isAnyRunning && !awaitsOnlyPodStarts(servers, step) {
 		report.RequeueIn(status.WhileWorking)
 	}
 	if servers.Any(func(s *observe.Server) bool { return s.Member.Detail == observe.RoleChanging }) {
@@ -92,6 +94,16 @@ func nextObservation(servers observe.Servers, step topology.Step) (report status
 		report.RequeueIn(refusalPollInterval)
 	}
 	return report
+}
+
+// awaitsOnlyPodStarts reports whether an empty replication can do nothing until Kubernetes starts a pod, which is an event.
+func awaitsOnlyPodStarts(servers observe.Servers, step topology.Step) bool {
+	isGone := func(s *observe.Server) bool { return s.Member.State == topology.Gone }
+	isUnsettled := func(s *observe.Server) bool {
+		hasNothingToSync := s.IsUp() && s.Info.Keys == 0 && s.Set.Mode == agentapi.Replication
+		return !isGone(s) && !hasNothingToSync
+	}
+	return step.Reason == topology.WaitingForPods && servers.Any(isGone) && !servers.Any(isUnsettled)
 }
 
 // Fence keeps the FenceWeakened condition, given what group.Group.FenceGap says.

@@ -138,10 +138,21 @@ func (p Provisioner) pairWithLive(ctx context.Context, snapshot inventory.Snapsh
 	return pairs, report, nil
 }
 
+// creationBudget is how long a reconcile goes on creating optional objects. The API server gives out the addresses of
+// Services one at a time, so many new instances would otherwise hold every worker while a failover waits for one.
+const creationBudget = time.Second
+
 // applyAll applies the objects in order, and goes on past those that the pods can do without.
 func (p Provisioner) applyAll(ctx context.Context, snapshot inventory.Snapshot, pairs []objectPair, limits Limits) (report status.Report, err error) {
+	began := time.Now()
 	for _, pair := range pairs {
 		if limits.Keep != nil && limits.Keep(pair.desired, pair.live) {
+			continue
+		}
+		isOptional := desired.IsOptional(snapshot, pair.desired)
+		if mayWait := isOptional && pair.live == nil; mayWait && time.Since(began) > creationBudget {
+			report.NotReady(status.Waiting(v1beta2.ReasonApplying, "Applying %s %s", kindOf(pair.desired), pair.desired.GetName()))
+			report.RequeueIn(status.WhileWorking)
 			continue
 		}
 		applied, err := p.apply(ctx, pair.desired, pair.live)
@@ -149,7 +160,6 @@ func (p Provisioner) applyAll(ctx context.Context, snapshot inventory.Snapshot, 
 		if err == nil {
 			continue
 		}
-		isOptional := desired.IsOptional(snapshot, pair.desired)
 		switch {
 		case status.IsStaleWrite(err) || !mayGoOnWithout(pair, isOptional):
 			return report, err

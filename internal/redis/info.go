@@ -140,7 +140,7 @@ func (f fields) address() Address { return Address{Host: f["ip"], Port: f.int("p
 
 // splitFields parses items that are separated by between, each a name and a value separated by within.
 func splitFields(text, between, within string) fields {
-	all := fields{}
+	all := make(fields, strings.Count(text, between)+1)
 	for item := range strings.SplitSeq(text, between) {
 		if name, value, ok := strings.Cut(item, within); ok {
 			all[name] = value
