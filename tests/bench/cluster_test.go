@@ -90,25 +90,26 @@ func awaitStatefulSets(b *testing.B, kube client.Client, namespace string) {
 	})
 }
 
+// BenchmarkFleet applies 40 bare StatefulSets at once and then 40 replications, and waits until each lot is ready.
 func BenchmarkFleet(b *testing.B) {
 	const instances = 40
 	kube := connect(b)
 	within(b, kube, func(namespace string) {
-		began := time.Now()
-		for i := range instances {
-			check(b, kube.Create(b.Context(), bareStatefulSet(namespace, "r"+strconv.Itoa(i), 3)))
-		}
-		awaitStatefulSets(b, kube, namespace)
-		b.ReportMetric(time.Since(began).Seconds(), "s/bare")
+		b.Run("Bare", func(b *testing.B) {
+			for i := range instances {
+				check(b, kube.Create(b.Context(), bareStatefulSet(namespace, "r"+strconv.Itoa(i), 3)))
+			}
+			awaitStatefulSets(b, kube, namespace)
+		})
 	})
 	within(b, kube, func(namespace string) {
-		began := time.Now()
-		for i := range instances {
-			check(b, kube.Create(b.Context(), replication(namespace, "r"+strconv.Itoa(i))))
-		}
-		awaitReplications(b, kube, namespace, instances)
-		b.ReportMetric(time.Since(began).Seconds(), "s/ours")
-		measureRest(b)
+		b.Run("Ours", func(b *testing.B) {
+			for i := range instances {
+				check(b, kube.Create(b.Context(), replication(namespace, "r"+strconv.Itoa(i))))
+			}
+			awaitReplications(b, kube, namespace, instances)
+		})
+		b.Run("AtRest", measureRest)
 	})
 }
 
