@@ -46,6 +46,9 @@ var pageInSource = regexp.MustCompile(`\b(docs/[a-z-]+\.md)(?:#([a-z0-9_-]+))?`)
 func TestPagesThatTheSourceNamesExist(t *testing.T) {
 	pages := readPages(t)
 	for _, name := range sourceFiles(t, ".go", ".yaml", ".tpl", ".txt", ".sh") {
+		if strings.HasSuffix(name, "_test.go") {
+			continue // Tests make up reasons, and with them anchors.
+		}
 		for _, match := range pageInSource.FindAllStringSubmatch(string(read(t, name)), -1) {
 			if err := resolve(pages, match[1], match[2]); err != nil {
 				t.Errorf("%s: %v", name, err)
