@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -231,11 +232,30 @@ func (b bench) startStore() *minio.Client {
 	pod, keys := &corev1.Pod{ObjectMeta: named("store")}, &corev1.Secret{}
 	b.await(pod, func() bool { return len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].Ready })
 	b.must(b.client.Get(b.Context(), key("s3-credentials"), keys))
-	store, err := minio.New(pod.Status.PodIP+":8333", &minio.Options{
+	store, err := minio.New(b.forward("pod/store", 8333), &minio.Options{
 		Creds:     credentials.NewStaticV4(string(keys.Data[backupapi.EnvAccessKey]), string(keys.Data[backupapi.EnvSecretKey]), ""),
 		Transport: &http.Transport{},
 	})
 	b.must(err)
-	b.must(store.MakeBucket(b.Context(), "backups", minio.MakeBucketOptions{}))
+	testenv.Eventually(b.B, func() error { // The port opens before the server can store anything.
+		made := store.MakeBucket(b.Context(), "backups", minio.MakeBucketOptions{})
+		if _, err := store.PutObject(b.Context(), "backups", "probe", strings.NewReader("a"), 1, minio.PutObjectOptions{}); err != nil {
+			return errors.Join(made, err)
+		}
+		return nil
+	})
 	return store
+}
+
+// forward returns a loopback address that leads to a pod, whose own address exists only inside the cluster.
+func (b bench) forward(pod string, port int) (address string) {
+	command := exec.CommandContext(b.Context(), "kubectl", "port-forward", "--namespace", b.namespace, "--address", "127.0.0.1", pod, fmt.Sprint(":", port))
+	output, err := command.StdoutPipe()
+	b.must(err)
+	b.must(command.Start())
+	b.Cleanup(func() { _ = command.Wait() })
+	_, err = fmt.Fscanf(output, "Forwarding from %s", &address)
+	b.must(err)
+	go func() { _, _ = io.Copy(io.Discard, output) }()
+	return address
 }

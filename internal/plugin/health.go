@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
+	"github.com/redis-operator/redis-operator/internal/status"
 )
 
 // health sums up an instance in one word.
@@ -66,9 +67,14 @@ func (f finding) explanation() string { return strings.TrimPrefix(f.Reason+": "+
 // runbookFor returns the section of the manual about a resource's stall, or "" if it is not stalled.
 func runbookFor(list []metav1.Condition) string {
 	if stalled := meta.FindStatusCondition(list, v1beta2.ConditionStalled); stalled != nil && stalled.Status == metav1.ConditionTrue {
-		return "docs/troubleshooting.md#" + strings.ToLower(stalled.Reason)
+		return status.Runbook(stalled.Reason)
 	}
 	return ""
+}
+
+// withoutRunbook returns a condition's message for where the runbook has a line of its own.
+func withoutRunbook(c metav1.Condition) string {
+	return strings.TrimSuffix(c.Message, " (see "+status.Runbook(c.Reason)+")")
 }
 
 // worstFinding judges an instance by its status and its backups, which may be nil.
@@ -77,7 +83,7 @@ func (in instance) worstFinding(backups *backupSummary) finding {
 	findings := []finding{in.readiness()}
 	for _, meaning := range healthByCondition {
 		if c := meta.FindStatusCondition(stored, meaning.condition); c != nil && c.Status == metav1.ConditionTrue {
-			findings = append(findings, finding{Health: meaning.health, Reason: c.Reason, Message: c.Message})
+			findings = append(findings, finding{Health: meaning.health, Reason: c.Reason, Message: withoutRunbook(*c)})
 		}
 	}
 	// An instance that hibernates takes no writes, and cannot be backed up.

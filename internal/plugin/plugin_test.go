@@ -16,6 +16,7 @@ import (
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/plugin"
+	"github.com/redis-operator/redis-operator/internal/status"
 	"github.com/redis-operator/redis-operator/internal/testenv"
 )
 
@@ -158,7 +159,7 @@ func testFleet(u user) {
 	backup.Status.Conditions, backup.Status.CompletionTime = []metav1.Condition{ready}, new(metav1.NewTime(time.Now().Add(-5*time.Hour)))
 	u.must(u.client.Status().Update(u.Context(), backup))
 
-	u.expect("status", 0, "3 instances: 1 Stalled, 1 NoBackup, 1 Healthy\nRunbook for Why: docs/troubleshooting.md#why")
+	u.expect("status", 0, "3 instances: 1 Stalled, 1 NoBackup, 1 Healthy\nRunbook for Why: "+status.Runbook("Why"))
 	u.expect("status fine", 0, "Last backup: 5h ago (first)")
 	u.expect("status -A -n default", 0, u.namespace+"   redisreplication/stuck")
 	u.expect("status -A -n default -o json", 0, `"name": "first"`)

@@ -79,7 +79,9 @@ func TestReplicationReportShowsNoLagAcrossHistories(t *testing.T) {
 		Spec:       v1beta2.RedisReplicationSpec{ClusterSize: 4, Sentinel: &v1beta2.EmbeddedSentinel{Size: 1}},
 		Status:     v1beta2.RedisReplicationStatus{MasterNode: "r-1"},
 	}
-	replication.Status.Conditions = []metav1.Condition{{Type: "Stalled", Status: "True", Reason: "Why", Message: "What to do"}}
+	replication.Status.Conditions = []metav1.Condition{
+		{Type: "Stalled", Status: "True", Reason: "DataDiverged", Message: "What to do (see docs/troubleshooting.md#datadiverged)"},
+	}
 	replication.Spec.Storage = &v1beta2.Storage{}
 	replication.Spec.Storage.VolumeClaimTemplate.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 	primary := up(true, "new", 90, 5)
@@ -90,8 +92,8 @@ func TestReplicationReportShowsNoLagAcrossHistories(t *testing.T) {
 		"r-0": parked, "r-1": primary, "r-2": {State: agentapi.Frozen}, "r-3": up(true, "fork", 95, 6),
 	}), `
 RedisReplication shop/r is not Ready
-Stalled (Why): What to do
-Runbook: docs/troubleshooting.md#why
+Stalled (DataDiverged): What to do
+Runbook: docs/troubleshooting.md#datadiverged
 Durability: asynchronous replication, volumes, AOF on
 
 POD   ROLE      STATE    NODE     KEYS   LAG   MEMORY            DISK              CLIENTS   ENGINE

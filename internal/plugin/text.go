@@ -37,7 +37,7 @@ func (r report) headline() string {
 	}
 	lines := []string{fmt.Sprintf("%s %s/%s is %s", r.Kind, r.Namespace, r.Name, state)}
 	for _, c := range r.Conditions {
-		lines = append(lines, fmt.Sprintf("%s (%s): %s", c.Type, c.Reason, c.Message))
+		lines = append(lines, fmt.Sprintf("%s (%s): %s", c.Type, c.Reason, withoutRunbook(c)))
 	}
 	if r.Runbook != "" {
 		lines = append(lines, "Runbook: "+r.Runbook)

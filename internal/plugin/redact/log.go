@@ -53,6 +53,7 @@ var serverMessages = strings.Split(`oo0ooo0ooo0oo redis is starting|redis versio
 	`start of election delayed|starting a failover election|failover election won|failover auth |currently unable to failover|`+
 	`manual failover |forced failover user request|taking over the master|received replication offset for paused master|`+
 	`all master replication stream processed|configuration change detected|sentinel id is|sentinel new configuration saved|`+
+	`successfully renamed the temporary aof|psync is not possible|rdb transfer completed|starting to deliver rdb|starting to receive rdb|`+
 	`next failover delay|error accepting a client connection|possible security attack detected|=== redis bug report `, "|")
 
 // numberedMessagePattern matches the harmless messages that have a number or an address among their first words.

@@ -26,7 +26,7 @@ spec:
               backup refused RedisReplication shop wrong
               eventually 'True .*' condition redisbackup/refused Stalled
               expect '.*canary-log' k logs "$(primary shop)" --container shop
-              eventually 'True PodCannotStart .*canary-password' condition redis/broken Stalled
+              eventually 'True PodCannotStart .*canary-password.*' condition redis/broken Stalled
     - name: A server crashes in a command, and its crash report shows the arguments
       try:
         - script:

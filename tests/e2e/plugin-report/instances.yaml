@@ -43,6 +43,7 @@ metadata:
 spec:
   clusterSize: 1
   redisFollower: {replicas: 0}
+  redisConfig: {dynamicConfig: [hide-user-data-from-log no]}
   kubernetesConfig: {image: "valkey/valkey:9", redisSecret: {name: logins, key: password}}
 ---
 # Its init container prints the password and fails.
