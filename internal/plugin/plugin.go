@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -18,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/exec"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/redis-operator/redis-operator/api/v1beta2"
 	"github.com/redis-operator/redis-operator/internal/version"
@@ -55,6 +57,7 @@ type plugin struct {
 
 // Run carries out a command line and returns the exit code.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
+	log.SetLogger(logr.Discard()) // Without one, controller-runtime prints a stack trace when it first logs after 30 s.
 	p := &plugin{IOStreams: streams, flags: genericclioptions.NewConfigFlags(true), sayMutex: &sync.Mutex{}}
 	root := p.rootCommand()
 	root.SetArgs(args)
