@@ -14,7 +14,7 @@ import (
 
 func TestTheFleetIsListedWorstFirst(t *testing.T) {
 	now := time.Date(2027, time.January, 10, 12, 0, 0, 0, time.UTC)
-	ago := func(hours time.Duration) *metav1.Time { return new(metav1.NewTime(now.Add(-hours * time.Hour))) }
+	ago := func(hours int) *metav1.Time { return new(metav1.NewTime(now.Add(-time.Duration(hours) * time.Hour))) }
 	holds := func(condition, reason string) metav1.Condition {
 		return metav1.Condition{Type: condition, Status: "True", Reason: reason, Message: "Some\ntext"}
 	}
