@@ -224,6 +224,9 @@ func (r *restorer) prepare(_ context.Context, _ snapshot, request agentapi.Reque
 			if hasBegunSwitch(file.Phase) {
 				return errOtherRestore
 			}
+			if request.ExpectsShard {
+				return errors.New("the download is gone")
+			}
 			*file = datadir.RestoreFile{RestoreStatus: agentapi.RestoreStatus{Attempt: request.Restore, Committed: file.Committed}}
 		}
 		if file.Phase == "" || file.Phase == agentapi.RestoreDownloaded {

@@ -146,6 +146,15 @@ func TestARestoreDoesNotWaitForTheArchiver(t *testing.T) {
 	equal(t, "the server has waited", strings.Contains(p.log.String(), "Waiting for replicas before shutting down"), false)
 }
 
+func TestAPodWhoseDownloadWasReplacedDoesNotStop(t *testing.T) {
+	t.Parallel()
+	p := servingPod(t, redistest.Builds(t)[1], inMemory)
+	redistest.Must(t, p.send(agentapi.RestoreShard{}, setCommand("restored", "yes")))
+	earlier := agentapi.Request{Process: p.status().Process, Restore: agentapi.RestoreAttempt{UID: "earlier"}, ExpectsShard: true}
+	redistest.Refused(t, p.agent.Post(t.Context(), agentapi.PathRestorePrepare, earlier), "the download is gone")
+	equal(t, "keys", p.client.DBSize(t.Context()).Val(), 10)
+}
+
 func TestADiscardedRestoreBringsBackDataThatWasOnlyInMemory(t *testing.T) {
 	t.Parallel()
 	p := servingPod(t, redistest.Builds(t)[1], inMemory)

@@ -181,6 +181,8 @@ type Request struct {
 
 	// Restore belongs to the calls of a restore in place.
 	Restore RestoreAttempt `json:"restore,omitzero"`
+	// ExpectsShard has PathRestorePrepare fail if the pod has no download, as it would otherwise go on with no data.
+	ExpectsShard bool `json:"expectsShard,omitempty"`
 }
 
 // Client calls one agent.

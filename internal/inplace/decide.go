@@ -200,7 +200,8 @@ func phaseOf(record Record, p Pod) agentapi.RestorePhase {
 }
 
 func callOf(record Record, p Pod, path string) Call {
-	return Call{Pod: p, Path: path, Attempt: agentapi.RestoreAttempt{UID: record.UID, ID: record.ID}}
+	attempt := agentapi.RestoreAttempt{UID: record.UID, ID: record.ID}
+	return Call{Pod: p, Path: path, Attempt: attempt, ExpectsShard: p.Receives(record.Shards)}
 }
 
 func namesOf(pods []Pod, test func(Pod) bool) (names []string) {

@@ -62,6 +62,8 @@ type Call struct {
 	Pod     Pod
 	Path    string
 	Attempt agentapi.RestoreAttempt
+	// ExpectsShard means that the pod is one of those that have got data.
+	ExpectsShard bool
 }
 
 // Send makes the calls at once, so that no replica outlives its primary for long.
@@ -72,7 +74,7 @@ func Send(ctx context.Context, calls []Call) error {
 	var running sync.WaitGroup
 	for i, call := range calls {
 		running.Go(func() {
-			request := agentapi.Request{Process: call.Pod.Status.Process, Restore: call.Attempt}
+			request := agentapi.Request{Process: call.Pod.Status.Process, Restore: call.Attempt, ExpectsShard: call.ExpectsShard}
 			if err := call.Pod.Agent.Post(ctx, call.Path, request); err != nil {
 				errs[i] = fmt.Errorf("%s: %w", call.Pod.Name, err)
 			}
