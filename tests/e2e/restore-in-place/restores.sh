@@ -157,6 +157,9 @@ sentinel() {
 
 say_to_sentinel() { pod=$1; shift; cli "$pod" --tls --insecure -p 26379 "$@"; }
 
+# slot_owners counts the primaries that have slots. After an atomic migration, cluster_size can lag on the receiving node.
+slot_owners() { ask "$entry" cluster nodes | grep -c 'connected [0-9]'; }
+
 cluster() {
   start RedisCluster sharded redis:8 "clusterSize: 2, persistenceEnabled: true, $VOLUME"
   fail_over "$kind" "$name"
@@ -174,10 +177,10 @@ cluster() {
   restore too-many 'backupName: two-shards'
   failed too-many 'raise its clusterSize to 2'
   k patch "$kind/$name" --type merge --patch '{"spec": {"clusterSize": 3}}'
-  eventually 'cluster_size:3.?' ask "$entry" cluster info
+  eventually 3 slot_owners
   restore fewer 'backupName: two-shards'
   restored fewer
-  expect 'cluster_size:3.?' ask "$entry" cluster info
+  expect 3 slot_owners
   holds "$name-leader-2" "$want"
   k delete "$kind/$name"
 }
