@@ -94,7 +94,7 @@ func TestTheOnlyClaimGrowsAndNeverShrinks(t *testing.T) {
 	s.awaitCondition(resource, v1beta2.ConditionPartlyApplied, "^$")
 
 	s.resize(resource, "1Gi")
-	s.awaitCondition(resource, v1beta2.ConditionPartlyApplied, "^True.*A server that has no replica keeps its claim")
+	s.awaitCondition(resource, v1beta2.ConditionPartlyApplied, "^True.*A server that has no replica keeps its PersistentVolumeClaim")
 	s.change(resource, `spec: {redisConfig: {maxMemoryPercentOfLimit: 50}}`)
 	s.awaitSettings("cache", func(settings agentapi.Settings) bool { return settings.MemoryPercent == 50 })
 	s.expectRest(resource, func() {})

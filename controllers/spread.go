@@ -89,7 +89,7 @@ func reportSharedNodes(plan cluster.Plan) (report status.Report) {
 	default:
 		report.SetCondition(v1beta2.ConditionCopiesShareNode, v1beta2.ReasonCopiesShareNode, "These primaries are on one node with all "+
 			"their replicas: "+status.ListNames(plan.OnOneMachine)+". If that lasts and another node has room, delete a replica's pod, "+
-			"and its claims too if their volumes are tied to the node.")
+			"and its PersistentVolumeClaims too if their volumes are tied to the node.")
 	}
 	return report
 }

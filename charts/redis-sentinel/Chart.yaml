@@ -2,12 +2,12 @@ apiVersion: v2
 name: redis-sentinel
 description: Sentinels that watch a RedisReplication, run by the Redis operator
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.29.0-0"
 keywords: [redis, valkey]
 dependencies:
   # Linked under charts/, so Helm has nothing to fetch. Flux drops links, and follows the repository.
   - name: redis-common
-    version: 0.1.0
+    version: 0.2.0
     repository: file://../redis-common

@@ -10,4 +10,4 @@ resources:
 images:
   - name: redis-operator
     newName: redis-operator
-    newTag: v0.1.0
+    newTag: v0.2.0

@@ -157,7 +157,7 @@ func archiveProblem(report backupapi.ArchiveReport) *status.Problem {
 	}
 	switch {
 	case !report.HasReadStore:
-		return status.Waiting(v1beta2.ReasonArchiverNotRunning, "The archiver has not read the store yet%s", cause)
+		return status.Waiting(v1beta2.ReasonArchiverNotRunning, "The archiver has not read the bucket yet%s", cause)
 	case report.Lag > maxLag:
 		return status.Waiting(v1beta2.ReasonArchiveLagging, "The archive is more than %s behind%s", maxLag, cause)
 	case !report.NeedsBaseSince.IsZero() && report.Gap != "":

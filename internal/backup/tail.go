@@ -24,7 +24,7 @@ const (
 	roomTimeout = time.Second
 )
 
-var errStoreTooSlow = errors.New("the store takes the writes too slowly")
+var errStoreTooSlow = errors.New("S3 takes the writes too slowly")
 
 // tail is a connection that takes one shard's stream from one server.
 type tail struct {

@@ -36,7 +36,7 @@ func (p Pod) StartFailure() *status.Problem {
 	}
 	claimIsPending := p.Claim != nil && p.Claim.Status.Phase == corev1.ClaimPending
 	if claimIsPending && p.Object.Spec.NodeName == "" && p.IsOverdue() {
-		return status.Waiting(v1beta2.ReasonPodCannotStart, "its claim %s is not bound; the claim's events say why", p.Claim.Name)
+		return status.Waiting(v1beta2.ReasonPodCannotStart, "its PersistentVolumeClaim %s is not bound, and the events of that say why", p.Claim.Name)
 	}
 	for _, container := range p.containers() {
 		if failure := containerFailure(container); failure != nil {

@@ -79,8 +79,8 @@ func (r Replacer) Step(ctx context.Context, workloads []*inventory.Workload, fai
 	}
 	replaced, err := r.replace(ctx, next.pod, s.timeout)
 	if refusal, isRefused := errors.AsType[*provision.RetainError](err); isRefused {
-		r.Cache.refusals[next.pod.Name] = fmt.Sprintf("It is not replaced, and its claims are left alone: %v. To replace it yourself, set "+
-			"persistentVolumeReclaimPolicy: Retain on its volumes, delete its claims, and delete the pod with --force.", refusal)
+		r.Cache.refusals[next.pod.Name] = fmt.Sprintf("It is not replaced, and its PersistentVolumeClaims are left alone: %v. To replace it yourself, set "+
+			"persistentVolumeReclaimPolicy: Retain on its volumes, delete its PersistentVolumeClaims, and delete the pod with --force.", refusal)
 		r.Cache.retryAt = s.now.Add(retryInterval)
 		_, report = s.decide()
 		return report, nil
@@ -139,7 +139,7 @@ func (r Replacer) replace(ctx context.Context, pod inventory.Pod, timeout time.D
 		if err := r.Provisioner.RetainVolume(ctx, v.claim); err != nil {
 			return report, err
 		}
-		message += fmt.Sprintf(". PersistentVolume %s is kept, with the data of claim %s", v.claim.Spec.VolumeName, v.claim.Name)
+		message += fmt.Sprintf(". PersistentVolume %s is kept, with the data of PersistentVolumeClaim %s", v.claim.Spec.VolumeName, v.claim.Name)
 	}
 	// The claims go before the pod, or else the next pod would be made with them.
 	for _, v := range a.stranded {

@@ -22,7 +22,7 @@ import (
 const growthRetryInterval = time.Minute
 
 const replacementNotice = "Claims of another storage class or size are replaced one by one, each once its pod is a replica in sync " +
-	"with no set-aside data. A server that has no replica keeps its claim."
+	"with no set-aside data. A server that has no replica keeps its PersistentVolumeClaim."
 
 // DeleteClaims deletes all claims that were made from a workload's templates.
 func (p Provisioner) DeleteClaims(ctx context.Context, w *inventory.Workload) error {
@@ -65,7 +65,7 @@ func (p Provisioner) growClaims(ctx context.Context, w *inventory.Workload) (rep
 					return report, err
 				}
 			case hasOtherClass:
-				unapplied = fmt.Sprintf("Existing claims keep their storage class; only new ones use %q.", *class)
+				unapplied = fmt.Sprintf("Existing PersistentVolumeClaims keep their storage class; only new ones use %q.", *class)
 			}
 		}
 		report.NotApplied(unapplied)

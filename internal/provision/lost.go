@@ -45,7 +45,7 @@ func (p Provisioner) retainVolume(ctx context.Context, claim *corev1.PersistentV
 		return errors.New("it is not bound to " + claim.Name)
 	}
 	if volume.DeletionTimestamp != nil {
-		return errors.New("it has been deleted, and only its claim holds it")
+		return errors.New("it has been deleted, and only its PersistentVolumeClaim holds it")
 	}
 
 	retained := status.Clone(volume)

@@ -73,13 +73,13 @@ func TestOneImageSettingReachesTheAgent(t *testing.T) {
 	const name = "--set=redisOperator.imageName=registry.example:5000/operator"
 	digest := "v1@sha256:" + strings.Repeat("a", 64)
 	for want, manifests := range map[string]string{
-		"redis-operator:v0.1.0":                    template(t, "ops", noCRDs),
+		"redis-operator:v0.2.0":                    template(t, "ops", noCRDs),
 		"registry.example:5000/operator:1234567":   template(t, "ops", noCRDs, name, "--set=redisOperator.imageTag=1234567"),
 		"registry.example:5000/operator:1.10":      template(t, "ops", noCRDs, name, "--set=redisOperator.imageTag=1.10"),
 		"registry.example:5000/operator:0":         template(t, "ops", noCRDs, name, "--set=redisOperator.imageTag=0"),
 		"registry.example:5000/operator:20260101":  template(t, "ops", noCRDs, name, "--values=testdata/numeric-tag.yaml"),
 		"registry.example:5000/operator:" + digest: template(t, "ops", noCRDs, name, "--set=redisOperator.imageTag="+digest),
-		"registry.example/redis-operator:v0.1.0":   template(t, "ops", noCRDs, "--values=testdata/opstree-values.yaml"),
+		"registry.example/redis-operator:v0.2.0":   template(t, "ops", noCRDs, "--values=testdata/opstree-values.yaml"),
 		"registry.example:5000/operator:7":         kustomize(t, "testdata/overlay"),
 	} {
 		if operator, agent := container(t, manifests).Image, operatorOptions(t, manifests).AgentImage; operator != want || agent != want {

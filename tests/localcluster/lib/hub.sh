@@ -40,7 +40,7 @@ run_hub() {
 
   spawn registry crane registry serve --address ":$LC_REGISTRY_PORT" --disk "$LC_STATE/registry"
   spawn forward-registry socat "UNIX-LISTEN:$LC_STATE/registry.sock,fork" "TCP:127.0.0.1:$LC_REGISTRY_PORT"
-  spawn forward-api socat "UNIX-LISTEN:$LC_STATE/api.sock,fork" "TCP:127.0.0.1:$LC_API_PORT,nodelay"
+  spawn forward-api socat "UNIX-LISTEN:$LC_STATE/api.sock,fork,backlog=128" "TCP:127.0.0.1:$LC_API_PORT,nodelay"
   spawn etcd etcd --data-dir /run/etcd --listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379
   echo '{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [
     {"level": "None", "userGroups": ["system:masters", "system:serviceaccounts:kube-system"]}, {"level": "Metadata"}]}' >"$pki/audit.json"

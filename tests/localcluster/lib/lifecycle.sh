@@ -30,7 +30,7 @@ cmd_up() {
   chmod 700 "$LC_STATE"; touch "$LC_STATE/.localcluster"
   echo "$PROFILE" >"$LC_STATE/profile"
   write_credentials
-  spawn forward-api setsid socat "TCP-LISTEN:$LC_API_PORT,bind=127.0.0.1,reuseaddr,fork,nodelay" "UNIX:$LC_STATE/api.sock"
+  spawn forward-api setsid socat "TCP-LISTEN:$LC_API_PORT,bind=127.0.0.1,reuseaddr,fork,nodelay,backlog=128" "UNIX:$LC_STATE/api.sock"
   echo $! >>"$LC_STATE/forwarders"
   spawn forward-registry setsid socat "TCP-LISTEN:$LC_REGISTRY_PORT,bind=127.0.0.1,reuseaddr,fork" "UNIX:$LC_STATE/registry.sock"
   echo $! >>"$LC_STATE/forwarders"
