@@ -125,6 +125,7 @@ func TestTruncatedAOFRanksLower(t *testing.T) {
 		pods[0].stop()
 		whole := pods[0].start().Copy
 		equal(t, "complete after a clean stop", whole.Authoritative, true)
+		equal(t, "bytes that the history lacks", whole.Unrecorded, 0)
 		pods[0].stop()
 
 		const cut = 500

@@ -71,8 +71,11 @@ func (d Dir) WriteHistory(file HistoryFile) error {
 	file.Sizes = d.aofSizes()
 	if file.AOFSize > 0 {
 		var onDisk int64
-		for _, size := range file.Sizes {
-			onDisk += size
+		for name, size := range file.Sizes {
+			// A server that started with no data does not count the empty base that it wrote then.
+			if isUncounted := file.AOFBaseSize == 0 && strings.Contains(name, ".base."); !isUncounted {
+				onDisk += size
+			}
 		}
 		file.Missing = max(0, file.AOFSize-onDisk)
 		file.Grown = max(0, onDisk-file.AOFSize)
