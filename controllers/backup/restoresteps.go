@@ -213,7 +213,8 @@ func awaitService(restore *v1beta2.RedisRestore, target restoreTarget, record *i
 	ready := status.ConditionsOf(instance).Get(v1beta2.ConditionReady)
 	isSettled := ready.Status == metav1.ConditionTrue || time.Since(record.Since.Time) > readyGracePeriod
 	if instance.Common().Dataset == "" || !isSettled {
-		return status.Waiting(v1beta2.ReasonRestoring, "The data is restored, and %s is starting: %s", instance.GetName(), ready.Message)
+		// The instance's message may suggest forcing a primary, which is bad advice while its pods are only starting.
+		return status.Waiting(v1beta2.ReasonRestoring, "The data is restored, and %s is starting (%s)", instance.GetName(), ready.Reason)
 	}
 	return nil
 }
