@@ -54,6 +54,9 @@ func (e *groupEnvironment) Observe(ctx context.Context) group.Group {
 		Switchover:    requests.Switchover,
 		Import:        observedImport(e.snapshot.Import),
 	}
+	if restore := e.resource.Stored().Common().InPlaceRestore; restore != nil && restore.Step == v1beta2.StepDone {
+		e.observed.ReplacedDataset = restore.ReplacedDataset
+	}
 	adoption.RankRestarted(&e.observed, e.data, w.Adopted())
 	return e.observed
 }

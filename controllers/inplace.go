@@ -38,7 +38,7 @@ func (r *reconciler[T]) switchData(ctx context.Context, draft T, in healInput) (
 	common.InPlaceRestore = &record
 	if record.Step == v1beta2.StepSwitching && before.Step != record.Step {
 		// What was known of the old data would make the new look like a loss.
-		common.Dataset = ""
+		record.ReplacedDataset, common.Dataset = common.Dataset, ""
 		r.kind.forgetData(draft)
 		status.ConditionsOf(draft).Remove(v1beta2.ConditionDataLost)
 	}

@@ -74,6 +74,10 @@ type InPlaceRestoreStatus struct {
 	// +optional
 	Failure string `json:"failure,omitempty"`
 
+	// The status.dataset that it replaces. Once it is done, a volume that returns with that data has it set aside.
+	// +optional
+	ReplacedDataset string `json:"replacedDataset,omitempty"`
+
 	// The IDs of the latest restores that were carried out. None is carried out again.
 	// +optional
 	Committed []string `json:"committed,omitempty"`

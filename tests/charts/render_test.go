@@ -84,7 +84,10 @@ func (s schema) keys() (keys []string) {
 func TestEveryValueReachesTheOutput(t *testing.T) {
 	t.Parallel()
 	forHelm := []string{"enabled", "global", "redis-common"}
-	testedApart := []string{"TLS.generate"} // It excludes TLS.secret.
+	// These exclude other values of the testdata.
+	testedApart := []string{
+		"TLS.generate", "restoreFrom.scheduleName", "restoreFrom.time", "restoreFrom.beforeLastFlush", "replicaOf.standby", "promotionToken",
+	}
 	// Values that exclude each other are split between the charts, which share their templates.
 	shared := map[string]string{}
 	for chart := range charts {
@@ -121,6 +124,23 @@ func TestEveryValueReachesTheOutput(t *testing.T) {
 				t.Errorf("%s: %s=%s does not reach the output", chart, key, value)
 			}
 		}
+	}
+}
+
+func TestValuesForRecoveryReachTheResource(t *testing.T) {
+	t.Parallel()
+	const moment, token = "2027-03-01T14:05:00+01:00", "v1-token"
+	if from := replication(t, "--set=restoreFrom.scheduleName=nightly,restoreFrom.time="+moment).RestoreFrom; from.ScheduleName != "nightly" || from.Time != moment {
+		t.Errorf("restoreFrom is %+v", from)
+	}
+	if from := replication(t, "--set=restoreFrom.scheduleName=nightly,restoreFrom.beforeLastFlush=true").RestoreFrom; !from.BeforeLastFlush {
+		t.Errorf("restoreFrom is %+v", from)
+	}
+	if source := replication(t, "--set=replicaOf.host=east,replicaOf.standby=true").ReplicaOf; !source.Standby {
+		t.Errorf("replicaOf is %+v", source)
+	}
+	if got := replication(t, "--set=promotionToken="+token).PromotionToken; got != token {
+		t.Errorf("promotionToken is %q", got)
 	}
 }
 

@@ -3706,6 +3706,10 @@ spec:
                   name:
                     description: Name of the RedisRestore.
                     type: string
+                  replacedDataset:
+                    description: The status.dataset that it replaces. Once it is done,
+                      a volume that returns with that data has it set aside.
+                    type: string
                   shards:
                     description: How many shards it restores.
                     format: int32

@@ -12,6 +12,8 @@ func attachReplicas(g Group, plan *Plan, primary topology.Member) {
 		case !m.Engine.CanRead(primary.Engine):
 			plan.ReportIncompatible(m, primary)
 			plan.keepParked(m)
+		case g.missedRestore(m, primary):
+			plan.attach(m, primary)
 		case !topology.MayOverwrite(m, primary, g.Force): // guard: keep-diverged-copy
 			plan.Report(topology.DataDiverged, "%s holds data that is not part of the history of the primary %s, so it stays detached. %s",
 				m.Name, primary.Name, topology.ForceHint)
@@ -20,6 +22,12 @@ func attachReplicas(g Group, plan *Plan, primary topology.Member) {
 			plan.attach(m, primary)
 		}
 	}
+}
+
+// missedRestore reports whether a member has the data from before a restore, as on a volume that a scale-in had left.
+func (g Group) missedRestore(m, primary topology.Member) bool {
+	hasReplacedData := g.ReplacedDataset != "" && m.Copy.Dataset() == g.ReplacedDataset
+	return hasReplacedData && m.CanSetAside && primary.Copy.Dataset() != g.ReplacedDataset
 }
 
 func needsAttaching(m, primary topology.Member) bool {

@@ -112,10 +112,12 @@ func TestElections(t *testing.T) {
 
 func TestGroupsWithAPrimary(t *testing.T) {
 	decide(t, map[string]decision{
-		"a restarted replica":     given(3, empty("2")).then("attach 2, route 0, Syncing"),
-		"the last replica left":   given(2, gone("1")).then("fence 0=0, route 0, WaitingForPods"),
-		"the replicas are back":   given(5, each("0", func(m *topology.Member) { m.Fence = 1 })).then("fence 0=2, route 0"),
-		"the user's own fence":    given(2, gone("1"), func(g *Group) { g.UserSetsFence = true }).then("route 0, WaitingForPods"),
+		"a restarted replica":   given(3, empty("2")).then("attach 2, route 0, Syncing"),
+		"the last replica left": given(2, gone("1")).then("fence 0=0, route 0, WaitingForPods"),
+		"the replicas are back": given(5, each("0", func(m *topology.Member) { m.Fence = 1 })).then("fence 0=2, route 0"),
+		"the user's own fence":  given(2, gone("1"), func(g *Group) { g.UserSetsFence = true }).then("route 0, WaitingForPods"),
+		"a volume from before a restore": given(3, reloaded("2", "x9", 5), func(g *Group) { g.ReplacedDataset = "x" }).
+			then("set aside the data of 2, route 0, Syncing"),
 		"an unreadable replica":   given(3, unreadable("2", "a0", 50)).then("set aside the data of 2, route 0, WaitingForPods"),
 		"the old primary returns": given(2, promoted("1", "a0 b1")).then("detach 0, route 1, Syncing"),
 	}, false)

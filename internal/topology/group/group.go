@@ -26,6 +26,8 @@ type Group struct {
 	// Switchover names the member to hand over to, or is topology.AnyMember.
 	Switchover string
 	Import     Import
+	// ReplacedDataset is the dataset that a restore in place has replaced, or "".
+	ReplacedDataset string
 }
 
 // FailoverState is what the operator stored in the status before its last step. It forbids steps, ends waits and breaks
