@@ -88,7 +88,7 @@ func TestArgoCDHealthFollowsTheConditions(t *testing.T) {
 	conditions.SetReady(v1beta2.ReasonReady, "Serving")
 	expect("Healthy Ready: Serving")
 	conditions.SetNotReady(status.Stalled(v1beta2.ReasonDataDiverged, "Choose a pod"))
-	expect("Degraded DataDiverged: Choose a pod")
+	expect("Degraded DataDiverged: Choose a pod (see docs/troubleshooting.md#datadiverged)")
 	resource.Generation++
 	expect(unseen)
 	conditions.Apply([]status.ConditionChange{{Type: v1beta2.ConditionPaused, Reason: v1beta2.ReasonSkipReconcile, Message: "Left alone"}})

@@ -183,7 +183,7 @@ func TestHelmLifecycle(t *testing.T) {
 
 	helm("uninstall", "redis-operator")
 	helm("install", "redis-operator", chart)
-	if got := crdIdentities(t); got != crds || len(strings.Fields(got)) != 7 {
+	if got := crdIdentities(t); got != crds || len(strings.Fields(got)) != 8 {
 		t.Errorf("the CRDs were %q before the uninstall, and are %q", crds, got)
 	}
 }

@@ -164,10 +164,11 @@ func TestQueriesHaveAnswers(t *testing.T) {
 		}
 	}
 
-	// The alerts' own tests make up their input, so a misspelt name would pass there. Backups have their own collector.
+	// The alerts' own tests make up their input, so a misspelt name would pass there. Schedules have their own collector.
+	ofSchedules := read(t, "../../controllers/backup/metrics.go")
 	for _, rule := range parse[ruleFile](t, read(t, alertsFile)).rules() {
 		for _, name := range regexp.MustCompile(`\bredis_\w+`).FindAllString(rule.Expr, -1) {
-			if err := answers(t.Context(), server, name); err != nil && !strings.HasPrefix(name, "redis_operator_backup_") {
+			if err := answers(t.Context(), server, name); err != nil && !strings.Contains(ofSchedules, `"`+name+`"`) {
 				t.Errorf("%s reads %s: %v", rule.Alert, name, err)
 			}
 		}
