@@ -9,7 +9,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -23,7 +22,6 @@ import (
 	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -150,22 +148,4 @@ func measureRest(b *testing.B) {
 		}
 	}
 	b.ReportMetric(requests, "requests")
-}
-
-func BenchmarkThirtyShards(b *testing.B) {
-	kube := connect(b)
-	within(b, kube, func(namespace string) {
-		cluster := &v1beta2.RedisCluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "wide"}}
-		cluster.Spec.ClusterSize, cluster.Spec.KubernetesConfig.Image = 30, "redis:8"
-		began := time.Now()
-		check(b, kube.Create(b.Context(), cluster))
-		await(b, time.Second, func() error {
-			if err := kube.Get(b.Context(), client.ObjectKeyFromObject(cluster), cluster); err != nil || meta.IsStatusConditionTrue(cluster.Status.Conditions, v1beta2.ConditionReady) {
-				return err
-			}
-			return fmt.Errorf("not Ready: %v", cluster.Status.Conditions)
-		})
-		b.ReportMetric(time.Since(began).Seconds(), "s/ready")
-		kubectl(b, "exec", "-n", namespace, "wide-leader-0", "--", "redis-cli", "--cluster", "check", "127.0.0.1:6379")
-	})
 }

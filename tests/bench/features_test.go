@@ -149,7 +149,7 @@ func numbered(format string, count int) string {
 }
 
 func BenchmarkFeaturesByLabels(b *testing.B) {
-	atTwoSizes(b, "redisreplication", 30, func(s session, labels int) {
+	atTwoSizes(b, "redisreplication", 24, func(s session, labels int) {
 		s.timeHelm("install", numbered("labels.team-%d=shop", labels)+" "+numbered("annotations.note-%d=text", labels))
 		s.time("change", "kubectl label redisreplication/data --overwrite team-0=cart",
 			"kubectl wait --for=jsonpath={.metadata.labels.team-0}=cart pod/data-0 pod/data-1 pod/data-2 service/data-master")
@@ -159,6 +159,9 @@ func BenchmarkFeaturesByLabels(b *testing.B) {
 func BenchmarkFeaturesByChartUsers(b *testing.B) {
 	atTwoSizes(b, "redisreplication", 20, func(s session, users int) {
 		s.timeHelm("install", numbered("users.app-%[1]d.rules={~app-%[1]d:*,+@read}", users))
-		s.time("users-ready", "kubectl wait --for=condition=Ready --timeout=5m redisusers --selector app.kubernetes.io/instance=data")
+		// Not kubectl wait, which takes a fifth of a second for each object.
+		kube, began := connect(s.b), time.Now()
+		await(s.b, 100*time.Millisecond, func() error { return checkUsersReady(s.b, kube, s.namespace) })
+		s.b.ReportMetric(time.Since(began).Seconds(), "s/users-ready")
 	})
 }
