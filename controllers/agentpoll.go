@@ -61,7 +61,8 @@ func (p *agentPoll) take(ctx context.Context, status agentapi.Status, err error)
 
 	isServing := status.IsPrimary && status.State == agentapi.Up
 	priority := priorityRoutine
-	if stopsServing := p.wasPrimary && !isServing; primaryIsSilent || stopsServing || status.HandingOver {
+	stopsServing := p.wasPrimary && !isServing
+	if primaryIsSilent || stopsServing || status.HandingOver {
 		priority = priorityFailover
 	}
 	if status.Version != p.version && ctx.Err() == nil {

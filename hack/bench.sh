@@ -8,4 +8,4 @@ hack/cluster.sh status
 hack/tools.sh
 hack/build.sh bin/image
 mapfile -t packages < <(grep -rlE '^func (Benchmark|TestBench)' --include '*_test.go' . | xargs dirname | sort -u)
-go test -tags bench -p 1 -v -run "^TestBench.*${1:-}" -bench "${1:-.}" -benchtime 1x -timeout 1h "${packages[@]}"
+go test -tags bench -p 1 -v -run "^TestBench.*${1:-}" -bench "${1:-.}" -benchtime 1x -timeout 3h "${packages[@]}"

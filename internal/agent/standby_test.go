@@ -36,6 +36,7 @@ func TestADemotionWaitsForTheOtherSite(t *testing.T) {
 		primary.operate(func(ctx context.Context, c *redis.Conn) error { return errors.Join(c.SetFence(ctx, 0), c.Promote(ctx)) })
 		writer := redistest.Write(t, func() *goredis.Client { return primary.client })
 		writer.AwaitProgress()
+		primary.await("is a primary with data", func(s agentapi.Status) bool { return s.IsPrimary && s.Copy.Keys > 0 })
 		redistest.Refused(t, primary.post(agentapi.PathDemote), "does not show that it has this site's writes")
 
 		redistest.Must(t, other.Client.ConfigSet(t.Context(), "masteruser", agentapi.ReplicationUser).Err())

@@ -74,7 +74,8 @@ func hasKnownLog(pod *corev1.Pod, container corev1.Container) bool {
 		return isServer // That of an adopted pod.
 	}
 	program := container.Command[0]
-	return isServer || program == "/agent" || program == "/backup" || path.Dir(program) == agentapi.BinaryDir
+	isFromOurImage := program == "/agent" || program == "/backup" || path.Dir(program) == agentapi.BinaryDir
+	return isServer || isFromOurImage
 }
 
 func (c *collector) addPodLogs(pod *corev1.Pod, start startCall) {
