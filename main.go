@@ -48,7 +48,7 @@ func main() {
 	}
 
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25) // The operator is short of memory long before it is short of CPU.
+		debug.SetGCPercent(50) // The operator is short of memory long before it is short of CPU.
 	}
 	if opts.PprofAddress == "" {
 		goruntime.MemProfileRate = 0 // Nobody could read the samples.
